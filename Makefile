@@ -1,0 +1,23 @@
+# One set of build settings everywhere, so that every target shares the build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(GOFLAGS) -trimpath
+
+.PHONY: build test lint generate generate-api generate-store
+
+build:
+	go build -o bin/ ./cmd/...
+
+test:
+	CGO_ENABLED=1 go test -race ./...
+
+lint:
+	go vet ./...
+	hack/tool golangci-lint run
+
+generate: generate-api generate-store
+
+generate-api:
+	hack/tool controller-gen object paths=./api/v1alpha1
+
+generate-store:
+	hack/tool sqlc generate -f internal/store/sqlc.yaml
