@@ -1,0 +1,52 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ConditionReady is true once a pod of the current generation has answered an MCP handshake.
+const ConditionReady = "Ready"
+
+// MCPServerStatus is what the operator last saw. Nothing is authorized from it.
+type MCPServerStatus struct {
+	// URL is what people paste into their MCP clients.
+	URL string `json:"url,omitempty"`
+	// Conditions say whether the server is ready, and if not, why.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// ObservedGeneration is the generation that this status describes.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Replicas is the number of pods.
+	Replicas int32 `json:"replicas,omitempty"`
+	// Selector matches the server's pods, for autoscalers.
+	Selector string `json:"selector,omitempty"`
+
+	Handshake `json:",inline"`
+}
+
+// Handshake is what a server said of itself when it was last asked.
+type Handshake struct {
+	// ServerInfo is the server's own name and version.
+	ServerInfo *ServerInfo `json:"serverInfo,omitempty"`
+	// ProtocolVersions are the MCP revisions that it speaks, newest first.
+	ProtocolVersions []string `json:"protocolVersions,omitempty"`
+	// Tools are its first 200 tools, by name.
+	// +kubebuilder:validation:MaxItems=200
+	Tools []Tool `json:"tools,omitempty"`
+	// ToolCount counts all of its tools.
+	ToolCount int32 `json:"toolCount,omitempty"`
+}
+
+// ServerInfo is a server's own name and version.
+type ServerInfo struct {
+	Name    string `json:"name,omitempty"`
+	Version string `json:"version,omitempty"`
+}
+
+// Tool is a short record of one tool.
+type Tool struct {
+	Name string `json:"name"`
+	// Summary is the start of the tool's description.
+	Summary string `json:"summary,omitempty"`
+	// Digest covers the tool's name, title, description, schemas and annotations.
+	Digest string `json:"digest,omitempty"`
+}

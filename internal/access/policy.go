@@ -1,0 +1,141 @@
+// Package access answers one question for every part of toolquay: may this caller use this?
+package access
+
+import (
+	"slices"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+)
+
+// Kind is a sort of thing that a server offers.
+type Kind int
+
+// The kinds. Server stands for what any admitted caller may do: handshakes, pings and lists.
+// Resource covers URIs and URI templates. Method is a method that toolquay does not know.
+const (
+	Server Kind = iota
+	Tool
+	Resource
+	Prompt
+	Method
+)
+
+// Item is one thing that a caller wants to see or use.
+type Item struct {
+	Kind Kind
+	Name string
+}
+
+// Verdict is a policy's answer. Its zero value refuses.
+type Verdict int
+
+const (
+	// Forbidden means that the user may not use the server at all.
+	Forbidden Verdict = iota
+	// Hidden means that the item must look as if it did not exist.
+	Hidden
+	// NeedsScope means that the user could be granted the item, but this session was not.
+	NeedsScope
+	// Allowed means that the caller may see and use the item.
+	Allowed
+)
+
+// Decision is a verdict and, with NeedsScope, the scope to ask for.
+type Decision struct {
+	Verdict Verdict
+	Scope   string
+}
+
+// Policy is a server's compiled access rules. It is safe for concurrent use.
+type Policy struct {
+	tenants tenantSet
+	groups  []string
+	scopes  []v1alpha1.Scope
+	// undivided is set when the server declares no scopes, so that its one scope covers everything.
+	undivided bool
+}
+
+// Compile turns a server's access section into a policy.
+func Compile(spec v1alpha1.Access) *Policy {
+	policy := &Policy{tenants: newTenantSet(spec), groups: spec.Groups, scopes: spec.Scopes}
+	if len(spec.Scopes) == 0 {
+		policy.undivided = true
+		policy.scopes = []v1alpha1.Scope{{Name: "mcp", Description: "Use everything that this server offers"}}
+	}
+	return policy
+}
+
+// Decide says whether who, holding grant, may see and use item.
+func (p *Policy) Decide(who Principal, grant Grant, item Item) Decision {
+	if !p.tenants.contains(who) || !inGroups(who, p.groups) {
+		return Decision{Verdict: Forbidden}
+	}
+	decision := Decision{Verdict: Forbidden}
+	for i := range p.scopes {
+		scope := &p.scopes[i]
+		switch {
+		case !inGroups(who, scope.Groups):
+		case item.Kind == Server:
+			return Decision{Verdict: Allowed}
+		case !p.covers(scope, item):
+			decision.Verdict = max(decision.Verdict, Hidden)
+		case slices.Contains(grant.Scopes, scope.Name):
+			if item.Kind == Tool && grant.Tools != nil && !slices.Contains(grant.Tools, item.Name) {
+				return Decision{Verdict: Hidden}
+			}
+			return Decision{Verdict: Allowed}
+		case decision.Verdict != NeedsScope:
+			decision = Decision{Verdict: NeedsScope, Scope: scope.Name}
+		}
+	}
+	return decision
+}
+
+// Allows reports whether Decide allows item.
+func (p *Policy) Allows(who Principal, grant Grant, item Item) bool {
+	return p.Decide(who, grant, item).Verdict == Allowed
+}
+
+// Admits reports whether who may use any part of the server.
+func (p *Policy) Admits(who Principal) bool {
+	return p.Allows(who, Grant{}, Item{Kind: Server})
+}
+
+// Scopes returns every scope of the server. The caller must not change them.
+func (p *Policy) Scopes() []v1alpha1.Scope { return p.scopes }
+
+// Widest returns the most that who could be granted. It has no scopes if who is not admitted.
+func (p *Policy) Widest(who Principal) Grant {
+	var grant Grant
+	if !p.Admits(who) {
+		return grant
+	}
+	for _, scope := range p.scopes {
+		if inGroups(who, scope.Groups) {
+			grant.Scopes = append(grant.Scopes, scope.Name)
+		}
+	}
+	return grant
+}
+
+func (p *Policy) covers(scope *v1alpha1.Scope, item Item) bool {
+	switch {
+	case p.undivided:
+		return true
+	case item.Kind == Tool:
+		return Patterns(scope.Tools).Match(item.Name)
+	case item.Kind == Resource:
+		return Patterns(scope.Resources).matchURI(item.Name)
+	case item.Kind == Prompt:
+		return Patterns(scope.Prompts).Match(item.Name)
+	default:
+		return false
+	}
+}
+
+// inGroups reports whether who passes a group restriction, of which an empty one is none.
+func inGroups(who Principal, groups []string) bool {
+	return len(groups) == 0 || slices.ContainsFunc(groups, func(group string) bool {
+		return slices.Contains(who.Groups, group)
+	})
+}

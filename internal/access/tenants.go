@@ -1,0 +1,49 @@
+package access
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+)
+
+// DefaultTenant always exists, and may use a server that names no tenants.
+const DefaultTenant = "default"
+
+// tenantSet is the tenants that a server is offered to.
+type tenantSet struct {
+	all      bool
+	names    map[string]bool
+	selector labels.Selector
+}
+
+func newTenantSet(spec v1alpha1.Access) tenantSet {
+	names := spec.Tenants
+	if names == nil && spec.TenantSelector == nil {
+		names = []string{DefaultTenant}
+	}
+	set := tenantSet{
+		all:      slices.Contains(names, "*"),
+		names:    make(map[string]bool, len(names)),
+		selector: Selector(spec.TenantSelector),
+	}
+	for _, name := range names {
+		set.names[name] = true
+	}
+	return set
+}
+
+func (s tenantSet) contains(who Principal) bool {
+	return s.all || s.names[who.Tenant] || s.selector.Matches(labels.Set(who.TenantLabels))
+}
+
+// Selector compiles a tenant selector. One that is missing, empty or malformed selects nobody.
+func Selector(spec *metav1.LabelSelector) labels.Selector {
+	selector, err := metav1.LabelSelectorAsSelector(spec)
+	if err != nil || selector.Empty() {
+		return labels.Nothing()
+	}
+	return selector
+}
