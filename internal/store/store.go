@@ -1,0 +1,79 @@
+// Package store is toolquay's Postgres database: its migrations, and the queries that sqlc
+// generates from queries/. Everything here works through PgBouncer in transaction mode.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	defaultConnectTimeout = 5 * time.Second
+	defaultMaxConns       = 10
+)
+
+// ErrNotFound is returned by a query for one row that finds none.
+var ErrNotFound = pgx.ErrNoRows
+
+// Labels are a tenant's labels.
+type Labels = map[string]string
+
+// DB is a pool of connections, with every query as a method.
+type DB struct {
+	*Queries
+	Pool *pgxpool.Pool
+}
+
+// Open connects to the database at url and brings its schema up to date.
+func Open(ctx context.Context, url string) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's own message may quote the password.
+		return nil, errors.New("the database URL must look like postgres://user:password@host:5432/database")
+	}
+	// Named prepared statements do not survive a transaction-mode pooler.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = defaultConnectTimeout
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultMaxConns
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("cannot reach the database at %s:%d: %w", config.ConnConfig.Host, config.ConnConfig.Port, lastAttempt(err))
+	}
+	if err := migrate(ctx, pool); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("migrate the database: %w", err)
+	}
+	return &DB{Queries: New(pool), Pool: pool}, nil
+}
+
+// Close ends all connections.
+func (db *DB) Close() { db.Pool.Close() }
+
+// InTx runs work in one transaction, which is committed if it returns nil.
+func (db *DB) InTx(ctx context.Context, work func(*Queries) error) error {
+	return pgx.BeginFunc(ctx, db.Pool, func(tx pgx.Tx) error { return work(db.WithTx(tx)) })
+}
+
+// lastAttempt picks one cause out of pgx's report, which has a line for each address that it tried.
+func lastAttempt(err error) error {
+	var joined interface{ Unwrap() []error }
+	if !errors.As(err, &joined) {
+		return err
+	}
+	attempts := joined.Unwrap()
+	return attempts[len(attempts)-1]
+}
