@@ -1,0 +1,74 @@
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetricgrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+)
+
+// flushTimeout keeps a collector that is down from holding up an exit.
+const flushTimeout = 3 * time.Second
+
+type transport int
+
+const (
+	noExport transport = iota
+	overGRPC
+	overHTTP
+)
+
+// spanExporter returns nil if spans are not to be exported.
+func spanExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
+	switch via, err := transportFor("TRACES"); via {
+	case overGRPC:
+		return otlptracegrpc.New(ctx)
+	case overHTTP:
+		return otlptracehttp.New(ctx)
+	default:
+		return nil, err
+	}
+}
+
+// metricExporter returns nil if metrics are not to be pushed.
+func metricExporter(ctx context.Context) (sdkmetric.Exporter, error) {
+	switch via, err := transportFor("METRICS"); via {
+	case overGRPC:
+		return otlpmetricgrpc.New(ctx)
+	case overHTTP:
+		return otlpmetrichttp.New(ctx)
+	default:
+		return nil, err
+	}
+}
+
+// transportFor reads the variables that choose a signal's exporter. The exporters read the rest.
+func transportFor(signal string) (transport, error) {
+	otlpSetting := func(name string) string {
+		return cmp.Or(setting("OTEL_EXPORTER_OTLP_"+signal+"_"+name), setting("OTEL_EXPORTER_OTLP_"+name))
+	}
+	exporters := setting("OTEL_" + signal + "_EXPORTER")
+	wanted := strings.Contains(exporters, "otlp") || exporters == "" && otlpSetting("ENDPOINT") != ""
+	if !wanted || setting("OTEL_SDK_DISABLED") == "true" {
+		return noExport, nil
+	}
+	switch protocol := otlpSetting("PROTOCOL"); protocol {
+	case "grpc":
+		return overGRPC, nil
+	case "", "http/protobuf", "http/json":
+		return overHTTP, nil
+	default:
+		return noExport, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL must be grpc or http/protobuf, not %q", protocol)
+	}
+}
+
+func setting(name string) string { return strings.ToLower(strings.TrimSpace(os.Getenv(name))) }

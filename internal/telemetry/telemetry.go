@@ -1,0 +1,125 @@
+// Package telemetry sets up a process's logs, traces and metrics. Services are handed Providers
+// and use no globals.
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
+	"go.opentelemetry.io/otel/metric"
+	metricnoop "go.opentelemetry.io/otel/metric/noop"
+	"go.opentelemetry.io/otel/propagation"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+	"go.opentelemetry.io/otel/trace"
+	tracenoop "go.opentelemetry.io/otel/trace/noop"
+)
+
+// Providers are where a service sends its logs, spans and measurements.
+type Providers struct {
+	Log    *slog.Logger
+	Traces trace.TracerProvider
+	Meters metric.MeterProvider
+}
+
+// Discard returns providers that record nothing.
+func Discard() Providers {
+	return Providers{
+		Log:    slog.New(slog.DiscardHandler),
+		Traces: tracenoop.NewTracerProvider(),
+		Meters: metricnoop.NewMeterProvider(),
+	}
+}
+
+// Propagator reads and writes traceparent and tracestate.
+func Propagator() propagation.TextMapPropagator { return propagation.TraceContext{} }
+
+// Telemetry owns a process's providers.
+type Telemetry struct {
+	Providers
+	// Registry is what MetricsHandler serves. Libraries that speak Prometheus can register with it.
+	Registry *prometheus.Registry
+
+	traces *sdktrace.TracerProvider
+	meters *sdkmetric.MeterProvider
+}
+
+// Start logs JSON to stderr, keeps metrics for Prometheus, and exports over OTLP if the standard
+// OTEL_* variables ask for it. Spans have ids even if none is exported, so that log lines do.
+func Start(ctx context.Context, service string) (*Telemetry, error) {
+	log := slog.New(slog.NewJSONHandler(os.Stderr, nil)).With("service", service)
+	// The SDK reports failed exports only to this global.
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("telemetry failed", "error", err) }))
+
+	process, err := resource.New(ctx,
+		resource.WithAttributes(semconv.ServiceName(service)), resource.WithTelemetrySDK(), resource.WithFromEnv())
+	if err != nil {
+		return nil, fmt.Errorf("read OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
+	t := &Telemetry{Registry: prometheus.NewRegistry()}
+	t.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if t.traces, err = newTraces(ctx, process); err != nil {
+		return nil, err
+	}
+	if t.meters, err = newMeters(ctx, process, t.Registry); err != nil {
+		return nil, errors.Join(err, t.traces.Shutdown(ctx))
+	}
+	t.Providers = Providers{Log: log, Traces: t.traces, Meters: t.meters}
+	return t, nil
+}
+
+// MetricsHandler serves the metrics in Prometheus's format.
+func (t *Telemetry) MetricsHandler() http.Handler {
+	return promhttp.HandlerFor(t.Registry, promhttp.HandlerOpts{})
+}
+
+// Shutdown sends what is still buffered, for a few seconds at most. It does so even if ctx is
+// cancelled, as it is when a process has been told to stop.
+func (t *Telemetry) Shutdown(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+	defer cancel()
+	return errors.Join(t.traces.Shutdown(ctx), t.meters.Shutdown(ctx))
+}
+
+func newTraces(ctx context.Context, process *resource.Resource) (*sdktrace.TracerProvider, error) {
+	options := []sdktrace.TracerProviderOption{sdktrace.WithResource(process)}
+	exporter, err := spanExporter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if exporter != nil {
+		options = append(options, sdktrace.WithBatcher(exporter))
+	}
+	return sdktrace.NewTracerProvider(options...), nil
+}
+
+func newMeters(ctx context.Context, process *resource.Resource, registry *prometheus.Registry) (*sdkmetric.MeterProvider, error) {
+	scraped, err := otelprometheus.New(otelprometheus.WithRegisterer(registry), otelprometheus.WithoutScopeInfo())
+	if err != nil {
+		return nil, err
+	}
+	// These two labels come from the Host header, so callers could add series at will.
+	withoutHost := sdkmetric.NewView(sdkmetric.Instrument{Name: "http.server.*"},
+		sdkmetric.Stream{AttributeFilter: attribute.NewDenyKeysFilter(semconv.ServerAddressKey, semconv.ServerPortKey)})
+	options := []sdkmetric.Option{sdkmetric.WithResource(process), sdkmetric.WithReader(scraped), sdkmetric.WithView(withoutHost)}
+	exporter, err := metricExporter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if exporter != nil {
+		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)))
+	}
+	return sdkmetric.NewMeterProvider(options...), nil
+}
