@@ -1,0 +1,57 @@
+// Package safefetch makes HTTP clients for URLs that outsiders choose. They reach public addresses
+// only, follow no redirects, and bound the size and time of each reply.
+package safefetch
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"syscall"
+	"time"
+)
+
+const (
+	// MaxBody is the longest reply, in bytes, after decompression.
+	MaxBody = 256 << 10
+
+	timeout        = 5 * time.Second
+	maxHeaderBytes = 32 << 10
+	maxIdleConns   = 16
+	idleTimeout    = 30 * time.Second
+)
+
+// Client returns a client that connects to public addresses, and to those in allowed. It judges
+// the address that it is about to dial, so a name cannot resolve one way for the check and another
+// for the connection. For the same reason it uses no proxy.
+func Client(allowed []netip.Prefix) *http.Client {
+	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		return checkAddress(address, allowed)
+	}}
+	return Bounded(&http.Transport{
+		DialContext:            dialer.DialContext,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		MaxIdleConns:           maxIdleConns,
+		IdleConnTimeout:        idleTimeout,
+		TLSHandshakeTimeout:    timeout,
+	})
+}
+
+// Bounded returns a client with the same bounds that connects wherever transport does. It is for
+// URLs that the platform's administrator chose.
+func Bounded(transport http.RoundTripper) *http.Client {
+	return &http.Client{
+		Transport:     boundedBodies{transport},
+		Timeout:       timeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+type boundedBodies struct{ next http.RoundTripper }
+
+func (b boundedBodies) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := b.next.RoundTrip(r)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, MaxBody)
+	}
+	return response, err
+}
