@@ -18,6 +18,17 @@ type Client struct {
 	CreatedAt    time.Time
 }
 
+type Event struct {
+	ID      int64
+	Time    time.Time
+	Tenant  string
+	Actor   string
+	Action  string
+	Target  string
+	Detail  string
+	Address string
+}
+
 type IdentityProvider struct {
 	Name               string
 	Tenant             *string
@@ -28,6 +39,7 @@ type IdentityProvider struct {
 	TenantClaim        string
 	GroupsClaim        string
 	CreateTenants      bool
+	Configured         bool
 	CreatedAt          time.Time
 }
 
@@ -37,6 +49,7 @@ type Session struct {
 	UserID    *string
 	ClientID  *string
 	KeyHash   []byte
+	KeyName   string
 	Server    string
 	Scopes    []string
 	Tools     []string
@@ -57,14 +70,15 @@ type TenantDomain struct {
 }
 
 type User struct {
-	ID           string
-	Tenant       string
-	Email        string
-	PasswordHash string
-	Issuer       string
-	Subject      string
-	Groups       []string
-	Admin        bool
-	Disabled     bool
-	CreatedAt    time.Time
+	ID            string
+	Tenant        string
+	Email         string
+	PasswordHash  string
+	Issuer        string
+	Subject       string
+	Groups        []string
+	Admin         bool
+	PlatformAdmin bool
+	Disabled      bool
+	CreatedAt     time.Time
 }

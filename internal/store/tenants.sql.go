@@ -5,7 +5,88 @@ package store
 
 import (
 	"context"
+	"time"
 )
+
+const claimDomain = `-- name: ClaimDomain :one
+INSERT INTO tenant_domains (domain, tenant) VALUES ($1, $2)
+ON CONFLICT (domain) DO UPDATE SET domain = excluded.domain
+RETURNING tenant
+`
+
+// ClaimDomain gives a free domain to a tenant, and returns the domain's owner either way.
+func (q *Queries) ClaimDomain(ctx context.Context, domain string, tenant string) (string, error) {
+	row := q.db.QueryRow(ctx, claimDomain, domain, tenant)
+	var tenant_2 string
+	err := row.Scan(&tenant_2)
+	return tenant_2, err
+}
+
+const createTenant = `-- name: CreateTenant :one
+INSERT INTO tenants (name, labels, disabled, created_at)
+VALUES ($1, $2, $3, $4)
+RETURNING name, labels, disabled, created_at
+`
+
+type CreateTenantParams struct {
+	Name      string
+	Labels    Labels
+	Disabled  bool
+	CreatedAt time.Time
+}
+
+func (q *Queries) CreateTenant(ctx context.Context, arg CreateTenantParams) (Tenant, error) {
+	row := q.db.QueryRow(ctx, createTenant,
+		arg.Name,
+		arg.Labels,
+		arg.Disabled,
+		arg.CreatedAt,
+	)
+	var i Tenant
+	err := row.Scan(
+		&i.Name,
+		&i.Labels,
+		&i.Disabled,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const deleteTenant = `-- name: DeleteTenant :execrows
+DELETE FROM tenants WHERE name = $1
+`
+
+func (q *Queries) DeleteTenant(ctx context.Context, name string) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteTenant, name)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const ensureTenant = `-- name: EnsureTenant :execrows
+INSERT INTO tenants (name) VALUES ($1) ON CONFLICT DO NOTHING
+`
+
+// EnsureTenant creates a tenant unless it exists, and counts the tenants that it created.
+func (q *Queries) EnsureTenant(ctx context.Context, name string) (int64, error) {
+	result, err := q.db.Exec(ctx, ensureTenant, name)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const getDomainOwner = `-- name: GetDomainOwner :one
+SELECT tenant FROM tenant_domains WHERE domain = $1
+`
+
+func (q *Queries) GetDomainOwner(ctx context.Context, domain string) (string, error) {
+	row := q.db.QueryRow(ctx, getDomainOwner, domain)
+	var tenant string
+	err := row.Scan(&tenant)
+	return tenant, err
+}
 
 const getTenant = `-- name: GetTenant :one
 SELECT name, labels, disabled, created_at FROM tenants WHERE name = $1
@@ -13,6 +94,126 @@ SELECT name, labels, disabled, created_at FROM tenants WHERE name = $1
 
 func (q *Queries) GetTenant(ctx context.Context, name string) (Tenant, error) {
 	row := q.db.QueryRow(ctx, getTenant, name)
+	var i Tenant
+	err := row.Scan(
+		&i.Name,
+		&i.Labels,
+		&i.Disabled,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const listTenantDomains = `-- name: ListTenantDomains :many
+SELECT domain, tenant FROM tenant_domains WHERE tenant = ANY ($1::text[]) ORDER BY domain
+`
+
+func (q *Queries) ListTenantDomains(ctx context.Context, tenants []string) ([]TenantDomain, error) {
+	rows, err := q.db.Query(ctx, listTenantDomains, tenants)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TenantDomain
+	for rows.Next() {
+		var i TenantDomain
+		if err := rows.Scan(&i.Domain, &i.Tenant); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listTenants = `-- name: ListTenants :many
+SELECT name, labels, disabled, created_at FROM tenants
+WHERE name > $1 AND ($2::text = '' OR name = $2) AND strpos(name, lower($3::text)) > 0
+ORDER BY name LIMIT $4
+`
+
+type ListTenantsParams struct {
+	After   string
+	Tenant  string
+	Search  string
+	MaxRows int32
+}
+
+func (q *Queries) ListTenants(ctx context.Context, arg ListTenantsParams) ([]Tenant, error) {
+	rows, err := q.db.Query(ctx, listTenants,
+		arg.After,
+		arg.Tenant,
+		arg.Search,
+		arg.MaxRows,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Tenant
+	for rows.Next() {
+		var i Tenant
+		if err := rows.Scan(
+			&i.Name,
+			&i.Labels,
+			&i.Disabled,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockTenant = `-- name: LockTenant :one
+SELECT name, labels, disabled, created_at FROM tenants WHERE name = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockTenant(ctx context.Context, name string) (Tenant, error) {
+	row := q.db.QueryRow(ctx, lockTenant, name)
+	var i Tenant
+	err := row.Scan(
+		&i.Name,
+		&i.Labels,
+		&i.Disabled,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const releaseDomains = `-- name: ReleaseDomains :exec
+WITH released AS (
+    DELETE FROM tenant_domains d WHERE d.tenant = $2::text AND d.domain <> ALL (coalesce($1::text[], '{}'))
+)
+UPDATE identity_providers p
+SET domains = ARRAY(SELECT claimed FROM unnest(p.domains) claimed WHERE claimed = ANY ($1::text[]))
+WHERE p.tenant = $2::text
+`
+
+// ReleaseDomains takes all but the kept domains from a tenant and from its identity providers.
+func (q *Queries) ReleaseDomains(ctx context.Context, kept []string, tenant string) error {
+	_, err := q.db.Exec(ctx, releaseDomains, kept, tenant)
+	return err
+}
+
+const updateTenant = `-- name: UpdateTenant :one
+UPDATE tenants SET labels = $1, disabled = $2 WHERE name = $3 RETURNING name, labels, disabled, created_at
+`
+
+type UpdateTenantParams struct {
+	Labels   Labels
+	Disabled bool
+	Name     string
+}
+
+func (q *Queries) UpdateTenant(ctx context.Context, arg UpdateTenantParams) (Tenant, error) {
+	row := q.db.QueryRow(ctx, updateTenant, arg.Labels, arg.Disabled, arg.Name)
 	var i Tenant
 	err := row.Scan(
 		&i.Name,

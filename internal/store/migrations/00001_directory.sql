@@ -26,22 +26,24 @@ CREATE TABLE identity_providers (
     tenant_claim         text        NOT NULL DEFAULT '',
     groups_claim         text        NOT NULL DEFAULT '',
     create_tenants       boolean     NOT NULL DEFAULT false,
+    configured           boolean     NOT NULL DEFAULT false, -- from the start-up settings, not the API
     created_at           timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON identity_providers USING gin (domains);
 
 -- A local user has no issuer. A federated one has an issuer and a subject, and no password.
 CREATE TABLE users (
-    id            uuid PRIMARY KEY     DEFAULT gen_random_uuid(),
-    tenant        text        NOT NULL REFERENCES tenants ON DELETE CASCADE,
-    email         text        NOT NULL,
-    password_hash text        NOT NULL DEFAULT '',
-    issuer        text        NOT NULL DEFAULT '',
-    subject       text        NOT NULL DEFAULT '',
-    groups        text[]      NOT NULL DEFAULT '{}',
-    admin         boolean     NOT NULL DEFAULT false,
-    disabled      boolean     NOT NULL DEFAULT false,
-    created_at    timestamptz NOT NULL DEFAULT now(),
+    id             uuid PRIMARY KEY     DEFAULT gen_random_uuid(),
+    tenant         text        NOT NULL REFERENCES tenants ON DELETE CASCADE,
+    email          text        NOT NULL,
+    password_hash  text        NOT NULL DEFAULT '',
+    issuer         text        NOT NULL DEFAULT '',
+    subject        text        NOT NULL DEFAULT '',
+    groups         text[]      NOT NULL DEFAULT '{}',
+    admin          boolean     NOT NULL DEFAULT false,
+    platform_admin boolean     NOT NULL DEFAULT false,
+    disabled       boolean     NOT NULL DEFAULT false,
+    created_at     timestamptz NOT NULL DEFAULT now(),
     CHECK (issuer = '' OR password_hash = '')
 );
 CREATE UNIQUE INDEX users_local_email ON users (lower(email)) WHERE issuer = '';
@@ -68,6 +70,7 @@ CREATE TABLE sessions (
     user_id    uuid REFERENCES users ON DELETE CASCADE,
     client_id  text REFERENCES clients ON DELETE CASCADE,
     key_hash   bytea UNIQUE, -- set for an API key, which has no client
+    key_name   text        NOT NULL DEFAULT '',
     server     text        NOT NULL,
     scopes     text[]      NOT NULL,
     tools      text[], -- null: every tool of the scopes
@@ -75,6 +78,7 @@ CREATE TABLE sessions (
     expires_at timestamptz,
     CHECK ((client_id IS NULL) <> (key_hash IS NULL))
 );
-CREATE INDEX ON sessions (tenant, id);
+CREATE INDEX ON sessions (created_at, id);
+CREATE INDEX ON sessions (tenant, created_at, id);
 CREATE INDEX ON sessions (user_id);
 CREATE INDEX ON sessions (client_id);

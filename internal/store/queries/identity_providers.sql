@@ -1,0 +1,30 @@
+-- LockIdentityProviders makes writers take turns, so that no two providers claim one domain.
+-- name: LockIdentityProviders :exec
+LOCK TABLE identity_providers IN SHARE ROW EXCLUSIVE MODE;
+
+-- name: GetIdentityProvider :one
+SELECT * FROM identity_providers WHERE name = $1;
+
+-- name: GetIdentityProviderByDomain :one
+SELECT * FROM identity_providers WHERE domains @> ARRAY[@domain::text] LIMIT 1;
+
+-- name: ListIdentityProviders :many
+SELECT * FROM identity_providers
+WHERE name > @after AND (@tenant::text = '' OR tenant = @tenant)
+ORDER BY name LIMIT @max_rows;
+
+-- name: PutIdentityProvider :one
+INSERT INTO identity_providers (name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured)
+VALUES (@name, sqlc.narg(tenant), @issuer, @client_id, @sealed_client_secret, coalesce(@domains::text[], '{}'), @tenant_claim, @groups_claim, @create_tenants, @configured)
+ON CONFLICT (name) DO UPDATE
+SET tenant = excluded.tenant, issuer = excluded.issuer, client_id = excluded.client_id,
+    sealed_client_secret = excluded.sealed_client_secret, domains = excluded.domains,
+    tenant_claim = excluded.tenant_claim, groups_claim = excluded.groups_claim,
+    create_tenants = excluded.create_tenants, configured = excluded.configured
+RETURNING *;
+
+-- name: ResealIdentityProvider :exec
+UPDATE identity_providers SET sealed_client_secret = @sealed_client_secret WHERE name = @name;
+
+-- name: DeleteIdentityProvider :exec
+DELETE FROM identity_providers WHERE name = $1;

@@ -1,0 +1,40 @@
+-- name: CreateKey :one
+INSERT INTO sessions (tenant, user_id, key_hash, key_name, server, scopes, tools, created_at, expires_at)
+VALUES (@tenant, sqlc.narg(user_id), @key_hash, @key_name, @server, @scopes, sqlc.narg(tools), @created_at, sqlc.narg(expires_at))
+RETURNING *;
+
+-- name: LockSession :one
+SELECT * FROM sessions WHERE id = $1 FOR NO KEY UPDATE;
+
+-- ListSessions lists live sessions, newest first. Every filter is optional.
+-- name: ListSessions :many
+SELECT sqlc.embed(s), coalesce(u.email, '')::text AS email, coalesce(c.name, '')::text AS client_name
+FROM sessions s
+LEFT JOIN users u ON u.id = s.user_id
+LEFT JOIN clients c ON c.id = s.client_id
+WHERE (s.expires_at IS NULL OR s.expires_at > @now::timestamptz)
+  AND (sqlc.narg(id)::uuid IS NULL OR s.id = sqlc.narg(id))
+  AND (sqlc.narg(user_id)::uuid IS NULL OR s.user_id = sqlc.narg(user_id))
+  AND (@tenant::text = '' OR s.tenant = @tenant)
+  AND (@email::text = '' OR lower(u.email) = lower(@email))
+  AND (@client_id::text = '' OR s.client_id = @client_id)
+  AND (@server::text = '' OR s.server = @server)
+  AND (NOT @keys_only::boolean OR s.key_hash IS NOT NULL)
+  AND (sqlc.narg(before_id)::uuid IS NULL OR (s.created_at, s.id) < (@before_time::timestamptz, sqlc.narg(before_id)))
+ORDER BY s.created_at DESC, s.id DESC LIMIT @max_rows;
+
+-- name: CountUserKeys :one
+SELECT count(*) FROM sessions
+WHERE user_id = @user_id::uuid AND key_hash IS NOT NULL AND (expires_at IS NULL OR expires_at > @now::timestamptz);
+
+-- name: UpdateSessionGrant :exec
+UPDATE sessions
+SET key_name = @key_name, scopes = @scopes, tools = sqlc.narg(tools), expires_at = sqlc.narg(expires_at)
+WHERE id = @id;
+
+-- name: DeleteSession :execrows
+DELETE FROM sessions WHERE id = $1;
+
+-- DeleteSignIns ends what a user's password was used to grant, which leaves API keys.
+-- name: DeleteSignIns :exec
+DELETE FROM sessions WHERE user_id = @user_id::uuid AND key_hash IS NULL AND id::text <> @except_id::text;
