@@ -1,0 +1,37 @@
+// Command toolquay runs MCP servers for organisations: it is every part of the platform, and the
+// client that administers it.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "toolquay:", err)
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	cobra.EnableTraverseRunHooks = true
+	root := &cobra.Command{
+		Use:               "toolquay",
+		Short:             "Run MCP servers with sign-in, tenants, limits, audit and traces",
+		Long:              "Run MCP servers with sign-in, tenants, limits, audit and traces.\n\nEach flag can also be set as TOOLQUAY_<FLAG>, such as TOOLQUAY_PUBLIC_URL for --public-url.",
+		Version:           buildVersion(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return setFromEnvironment(cmd.Flags()) },
+	}
+	root.AddCommand(versionCommand())
+	return root
+}

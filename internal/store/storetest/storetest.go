@@ -1,0 +1,68 @@
+// Package storetest gives each test a real, empty database of its own.
+package storetest
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/toolquay/toolquay/internal/store"
+)
+
+// New returns a migrated database that is dropped when the test ends.
+func New(t testing.TB) *store.DB {
+	t.Helper()
+	return Open(t, URL(t))
+}
+
+// Open connects to the database at databaseURL, as one more replica would, until the test ends.
+func Open(t testing.TB, databaseURL string) *store.DB {
+	t.Helper()
+	db, err := store.Open(t.Context(), databaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(db.Close)
+	return db
+}
+
+// URL returns the URL of a database without tables that is dropped when the test ends.
+func URL(t testing.TB) string {
+	t.Helper()
+	server := os.Getenv("TOOLQUAY_TEST_DATABASE_URL")
+	name := "test_" + strings.ToLower(rand.Text())
+	execute(t, server, "CREATE DATABASE "+name+" TEMPLATE template0")
+	t.Cleanup(func() { execute(t, server, "DROP DATABASE "+name+" WITH (FORCE)") })
+
+	database := parse(t, server)
+	database.Path = "/" + name
+	return database.String()
+}
+
+// execute also runs during clean-up, when the test's context is over.
+func execute(t testing.TB, server, statement string) {
+	t.Helper()
+	ctx := context.WithoutCancel(t.Context())
+	conn, err := pgx.Connect(ctx, server)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, statement); err != nil {
+		t.Fatalf("%s: %v", statement, err)
+	}
+}
+
+func parse(t testing.TB, databaseURL string) *url.URL {
+	t.Helper()
+	parsed, err := url.Parse(databaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed
+}
