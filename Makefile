@@ -17,7 +17,8 @@ lint:
 generate: generate-api generate-store
 
 generate-api:
-	hack/tool controller-gen object paths=./api/v1alpha1
+	hack/tool controller-gen object crd paths=./api/v1alpha1 output:crd:dir=config/crd
+	mkdir -p charts/toolquay/generated/crd && cp config/crd/*.yaml charts/toolquay/generated/crd/
 
 generate-store:
 	hack/tool sqlc generate -f internal/store/sqlc.yaml

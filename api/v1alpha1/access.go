@@ -7,15 +7,26 @@ type Access struct {
 	// Tenants may use the server: "*" is all of them, and an empty list none. With neither this
 	// nor a selector, the tenant `default` may.
 	// +optional
+	// +kubebuilder:validation:MaxItems=10000
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$`
 	Tenants []string `json:"tenants,omitzero"`
 	// TenantSelector adds the tenants whose labels match.
+	// +kubebuilder:validation:XValidation:rule="has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="must not be empty: to admit every tenant, write tenants: ['*']"
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in (has(e.values) && size(e.values) > 0 ? ['In', 'NotIn'] : ['Exists', 'DoesNotExist']))",fieldPath=".matchExpressions",message="the operator must be In or NotIn with values, or Exists or DoesNotExist without"
 	TenantSelector *metav1.LabelSelector `json:"tenantSelector,omitempty"`
 	// Groups, if given, are the only groups whose members may use the server.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=256
 	Groups []string `json:"groups,omitempty"`
 	// Listed shows the server to anonymous readers of the registry.
 	Listed bool `json:"listed,omitempty"`
 	// Scopes divide the server into parts that are granted separately. What none of them covers is
 	// neither listed nor reachable. With none given, one scope, `mcp`, covers everything.
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=map
+	// +listMapKey=name
 	Scopes []Scope `json:"scopes,omitempty"`
 }
 
@@ -23,15 +34,31 @@ type Access struct {
 // run of characters.
 type Scope struct {
 	// Name is the OAuth scope, such as read:orders.
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:Pattern=`^[!#-\[\]-~]+$`
+	// +kubebuilder:validation:XValidation:rule="self != 'offline_access'",message="offline_access is reserved for refresh tokens"
 	Name string `json:"name"`
 	// Description is shown on the consent page.
+	// +kubebuilder:validation:MaxLength=1024
 	Description string `json:"description,omitempty"`
 	// Tools are patterns for tool names.
+	// +kubebuilder:validation:MaxItems=1024
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=2048
 	Tools []string `json:"tools,omitempty"`
 	// Resources are patterns for resource URIs and URI templates.
+	// +kubebuilder:validation:MaxItems=1024
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=2048
 	Resources []string `json:"resources,omitempty"`
 	// Prompts are patterns for prompt names.
+	// +kubebuilder:validation:MaxItems=1024
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=2048
 	Prompts []string `json:"prompts,omitempty"`
 	// Groups, if given, are the only groups whose members may be granted the scope.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=256
 	Groups []string `json:"groups,omitempty"`
 }

@@ -9,7 +9,16 @@ import (
 // MCPServer is an MCP server: what runs, and who may use it.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=mcp,categories=toolquay
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
+// +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name=Pods,type=integer,JSONPath=`.status.replicas`
+// +kubebuilder:printcolumn:name=Tools,type=integer,JSONPath=`.status.toolCount`
+// +kubebuilder:printcolumn:name=URL,type=string,JSONPath=`.status.url`
+// +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type MCPServer struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
@@ -30,20 +39,30 @@ type MCPServerList struct {
 }
 
 // MCPServerSpec is what a platform team declares. The operator never writes it.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.image)",fieldPath=".image",reason=FieldValueRequired,message="name the image that runs the server"
 type MCPServerSpec struct {
 	// Title is the name that people see. It defaults to the resource's name.
+	// +kubebuilder:validation:MaxLength=200
 	Title string `json:"title,omitempty"`
 	// Description tells people what the server is for.
+	// +kubebuilder:validation:MaxLength=4096
 	Description string `json:"description,omitempty"`
 
 	Workload `json:",inline"`
 
 	// Port is where the process listens. It also gets it as $PORT. The default is 8080.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port,omitempty"`
 	// Path is where the process serves MCP. The default is /mcp.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`^/[^\s?#]*$`
 	Path string `json:"path,omitempty"`
 	// Replicas is the number of pods; 0 turns the server off.
 	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000
 	Replicas *int32 `json:"replicas,omitempty"`
 
 	// Access says who may use the server, and which parts of it.
@@ -54,27 +73,45 @@ type MCPServerSpec struct {
 // Workload describes the server's container in the words of a Pod.
 type Workload struct {
 	// Image is the container image. `toolquay up` runs Command instead.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`^\S+$`
 	Image string `json:"image,omitempty"`
 	// Command replaces the image's entry point.
+	// +kubebuilder:validation:MaxItems=256
 	Command []string `json:"command,omitempty"`
 	// Args are the arguments of the command.
+	// +kubebuilder:validation:MaxItems=1024
 	Args []string `json:"args,omitempty"`
 	// Env sets environment variables.
+	// +kubebuilder:validation:MaxItems=512
+	// +listType=map
+	// +listMapKey=name
 	Env []corev1.EnvVar `json:"env,omitempty"`
 	// EnvFrom sets environment variables from whole Secrets and ConfigMaps.
+	// +kubebuilder:validation:MaxItems=64
 	EnvFrom []corev1.EnvFromSource `json:"envFrom,omitempty"`
 	// Resources are the container's requests and limits.
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 	// Volumes are added to the pod.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=name
 	Volumes []corev1.Volume `json:"volumes,omitempty"`
 	// VolumeMounts are added to the server's container.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=mountPath
 	VolumeMounts []corev1.VolumeMount `json:"volumeMounts,omitempty"`
 	// ImagePullSecrets name the Secrets that hold registry credentials.
+	// +kubebuilder:validation:MaxItems=16
 	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
-	// ServiceAccountName is the pod's service account.
+	// ServiceAccountName is the pod's service account. Its token is mounted only if this is set.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
-	// PodTemplate is a strategic merge patch for the pod template. It cannot change the selector.
+	// PodTemplate is a strategic merge patch for the pod template, in which the server's container
+	// is named `server`. It cannot change the selector.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	PodTemplate *runtime.RawExtension `json:"podTemplate,omitempty"`
 }
