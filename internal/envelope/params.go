@@ -1,0 +1,108 @@
+package envelope
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Params is what a request's parameters say about what it uses and who sends it.
+type Params struct {
+	// Name is what the Mcp-Name header mirrors: the tool, prompt, resource URI or task id. For a
+	// subscription or a completion, it is the resource or prompt concerned.
+	Name string
+	// RefType is the type of a completion's reference: RefPrompt, RefResource or an unknown one.
+	RefType string
+	// Subscriptions are the resource URIs that subscriptions/listen asks for.
+	Subscriptions []string
+	// Arguments are those of a tool or prompt. Nothing in them has been checked but their syntax.
+	Arguments json.RawMessage
+	// Task is set when a legacy client asks for the call to run as a task.
+	Task json.RawMessage
+
+	// The rest is from _meta.
+	Version                 string
+	Capabilities            json.RawMessage
+	Traceparent, Tracestate json.RawMessage
+}
+
+// The things that a completion can refer to.
+const (
+	RefPrompt   = "ref/prompt"
+	RefResource = "ref/resource"
+)
+
+// ReadParams reads the message's parameters as strictly as Parse read its envelope.
+func (m *Message) ReadParams() (Params, error) {
+	var (
+		params Params
+		values [4][]byte
+		err    error
+	)
+	switch method := m.Method; {
+	case method == CallTool || method == GetPrompt:
+		err = params.readName(m.Params, values[:], "_meta", "name", "arguments", "task")
+		params.Arguments, params.Task = values[2], values[3]
+	case method == ReadResource || method == Subscribe || method == Unsubscribe:
+		err = params.readName(m.Params, values[:], "_meta", "uri")
+	case method == Complete:
+		if err = pick(m.Params, values[:], "_meta", "ref"); err == nil {
+			err = params.readRef(values[1])
+		}
+	case method == Listen:
+		if err = pick(m.Params, values[:], "_meta", "notifications"); err == nil {
+			err = params.readSubscriptions(values[1])
+		}
+	case strings.HasPrefix(method, TasksPrefix):
+		err = pick(m.Params, values[:], "_meta", "taskId")
+		params.Name, _ = String(values[1])
+	default:
+		err = pick(m.Params, values[:], "_meta")
+	}
+	if err != nil {
+		return params, err
+	}
+	err = params.readMeta(values[0])
+	return params, err
+}
+
+// readName is pick, where the second key is required and holds the name.
+func (p *Params) readName(object []byte, values [][]byte, keys ...string) error {
+	err := pick(object, values, keys...)
+	var ok bool
+	if p.Name, ok = String(values[1]); !ok && err == nil {
+		return Errorf(CodeInvalidParams, "the parameter %q must be a string", keys[1])
+	}
+	return err
+}
+
+func (p *Params) readRef(ref []byte) error {
+	p.RefType, _ = String(Member(ref, "type"))
+	var values [2][]byte
+	switch p.RefType {
+	case RefPrompt:
+		return p.readName(ref, values[:], "type", "name")
+	case RefResource:
+		return p.readName(ref, values[:], "type", "uri")
+	default:
+		return pick(ref, values[:], "type")
+	}
+}
+
+func (p *Params) readSubscriptions(notifications []byte) error {
+	var values [1][]byte
+	if err := pick(notifications, values[:], "resourceSubscriptions"); err != nil || isAbsent(values[0]) {
+		return err
+	}
+	if json.Unmarshal(values[0], &p.Subscriptions) != nil {
+		return Errorf(CodeInvalidParams, "resourceSubscriptions must be a list of URIs")
+	}
+	return nil
+}
+
+func (p *Params) readMeta(meta []byte) error {
+	var values [4][]byte
+	err := pick(meta, values[:], MetaVersion, MetaCapabilities, "traceparent", "tracestate")
+	p.Version, _ = String(values[0])
+	p.Capabilities, p.Traceparent, p.Tracestate = values[1], values[2], values[3]
+	return err
+}
