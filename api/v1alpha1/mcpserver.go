@@ -40,7 +40,7 @@ type MCPServerList struct {
 
 // MCPServerSpec is what a platform team declares. The operator never writes it.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.image)",fieldPath=".image",reason=FieldValueRequired,message="name the image that runs the server"
+// +kubebuilder:validation:XValidation:rule="has(self.image) || has(self.remote)",fieldPath=".image",reason=FieldValueRequired,message="name the image that runs the server, or a remote"
 type MCPServerSpec struct {
 	// Title is the name that people see. It defaults to the resource's name.
 	// +kubebuilder:validation:MaxLength=200
@@ -50,12 +50,13 @@ type MCPServerSpec struct {
 	Description string `json:"description,omitempty"`
 
 	Workload `json:",inline"`
+	Bridging `json:",inline"`
 
 	// Port is where the process listens. It also gets it as $PORT. The default is 8080.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port,omitempty"`
-	// Path is where the process serves MCP. The default is /mcp.
+	// Path is where the process serves MCP. The default is /mcp, or /sse for that transport.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:Pattern=`^/[^\s?#]*$`
 	Path string `json:"path,omitempty"`

@@ -473,7 +473,7 @@ spec:
                 type: array
               path:
                 description: Path is where the process serves MCP. The default is
-                  /mcp.
+                  /mcp, or /sse for that transport.
                 maxLength: 1024
                 pattern: ^/[^\s?#]*$
                 type: string
@@ -490,6 +490,141 @@ spec:
                 maximum: 65535
                 minimum: 1
                 type: integer
+              remote:
+                description: Remote names a server that runs elsewhere, in place of
+                  an image.
+                properties:
+                  forwardIdentity:
+                    description: ForwardIdentity passes on the X-Toolquay-* headers,
+                      which say who is calling.
+                    type: boolean
+                  headers:
+                    description: Headers are added to each request.
+                    items:
+                      description: Header is an HTTP header for a remote server.
+                      properties:
+                        name:
+                          description: Name is the header's name.
+                          maxLength: 128
+                          pattern: ^[-_.A-Za-z0-9]+$
+                          type: string
+                          x-kubernetes-validations:
+                          - message: this header is set by toolquay
+                            rule: '!self.matches(''^(?i:host|connection|content-length|transfer-encoding|mcp-session-id|x-toolquay-.*)$'')'
+                        value:
+                          description: Value is the header's value. $(NAME) stands
+                            for a variable from env, as in a Pod.
+                          maxLength: 8192
+                          pattern: ^[^\r\n]+$
+                          type: string
+                        valueFrom:
+                          description: ValueFrom takes the value from a Secret.
+                          properties:
+                            secretKeyRef:
+                              description: SecretKeyRef selects a key of a Secret
+                                in the server's namespace.
+                              properties:
+                                key:
+                                  description: The key of the secret to select from.  Must
+                                    be a valid secret key.
+                                  type: string
+                                name:
+                                  default: ""
+                                  description: |-
+                                    Name of the referent.
+                                    This field is effectively required, but due to backwards compatibility is
+                                    allowed to be empty. Instances of this type with an empty value here are
+                                    almost certainly wrong.
+                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                                  type: string
+                                optional:
+                                  description: Specify whether the Secret or its key
+                                    must be defined
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - secretKeyRef
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give either value or valueFrom
+                        rule: has(self.value) != has(self.valueFrom)
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  openapi:
+                    description: OpenAPI makes tools of a REST API's operations.
+                    properties:
+                      configMapKeyRef:
+                        description: ConfigMapKeyRef selects the description in a
+                          ConfigMap of the server's namespace.
+                        properties:
+                          key:
+                            description: |-
+                              The key to select from the ConfigMap's Data field.
+                              Keys in the BinaryData field are not currently propagated to container env vars.
+                            type: string
+                          name:
+                            default: ""
+                            description: |-
+                              Name of the referent.
+                              This field is effectively required, but due to backwards compatibility is
+                              allowed to be empty. Instances of this type with an empty value here are
+                              almost certainly wrong.
+                              More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                            type: string
+                          optional:
+                            description: Specify whether the ConfigMap or its key
+                              must be defined
+                            type: boolean
+                        required:
+                        - key
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      operations:
+                        description: |-
+                          Operations are patterns for operation ids or tool names, in which `*` matches any run of
+                          characters. With none given, every operation is chosen.
+                        items:
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        maxItems: 256
+                        minItems: 1
+                        type: array
+                      url:
+                        description: |-
+                          URL is where an OpenAPI 3.0 or 3.1 description is fetched, as JSON or YAML. The remote's
+                          headers are sent only if it has the API's origin.
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an http or https URL with no fragment;
+                            put credentials in headers
+                          rule: isURL(self) && self.matches('^(?i:https?)://[^/?#@]+([/?][^#]*)?$')
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give either url or configMapKeyRef
+                      rule: has(self.url) != has(self.configMapKeyRef)
+                  url:
+                    description: URL is the MCP endpoint, or with OpenAPI the API's
+                      base URL.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an http or https URL with no fragment; put
+                        credentials in headers
+                      rule: isURL(self) && self.matches('^(?i:https?)://[^/?#@]+([/?][^#]*)?$')
+                required:
+                - url
+                type: object
               replicas:
                 default: 1
                 description: Replicas is the number of pods; 0 turns the server off.
@@ -562,10 +697,43 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                 type: string
+              stdio:
+                description: Stdio governs the processes of a stdio server.
+                properties:
+                  idleTimeout:
+                    description: IdleTimeout is how long one outlives its last request.
+                      The default is 10m.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of 1s or more, such as 10m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('1s')
+                  maxProcesses:
+                    description: MaxProcesses is how many may run in one pod. The
+                      default is 32.
+                    format: int32
+                    maximum: 1024
+                    minimum: 1
+                    type: integer
+                  roots:
+                    description: |-
+                      Roots lets the server see the client's roots. They name paths on another machine, and can
+                      widen what a server opens.
+                    type: boolean
+                type: object
               title:
                 description: Title is the name that people see. It defaults to the
                   resource's name.
                 maxLength: 200
+                type: string
+              transport:
+                description: Transport is how the server speaks MCP. The default is
+                  streamable-http.
+                enum:
+                - streamable-http
+                - stdio
+                - sse
                 type: string
               volumeMounts:
                 description: VolumeMounts are added to the server's container.
@@ -2656,9 +2824,34 @@ spec:
             type: object
             x-kubernetes-validations:
             - fieldPath: .image
-              message: name the image that runs the server
+              message: name the image that runs the server, or a remote
               reason: FieldValueRequired
-              rule: has(self.image)
+              rule: has(self.image) || has(self.remote)
+            - fieldPath: .command
+              message: transport stdio needs the command that starts the server
+              reason: FieldValueRequired
+              rule: '!has(self.transport) || self.transport != ''stdio'' || has(self.remote)
+                || has(self.command) && size(self.command) > 0'
+            - fieldPath: .path
+              message: a stdio server has no path
+              reason: FieldValueForbidden
+              rule: '!has(self.transport) || self.transport != ''stdio'' || !has(self.path)'
+            - fieldPath: .stdio
+              message: 'these settings need transport: stdio'
+              reason: FieldValueForbidden
+              rule: '!has(self.stdio) || has(self.transport) && self.transport ==
+                ''stdio'''
+            - fieldPath: .remote
+              message: a remote server has no image, command, args, port or path
+              reason: FieldValueForbidden
+              rule: '!has(self.remote) || !(has(self.image) || has(self.command) ||
+                has(self.args) || has(self.port) || has(self.path))'
+            - fieldPath: .transport
+              message: a remote MCP server speaks streamable-http or sse, and a REST
+                API needs no transport
+              reason: FieldValueForbidden
+              rule: '!has(self.remote) || !has(self.transport) || self.transport ==
+                ''streamable-http'' || self.transport == ''sse'' && !has(self.remote.openapi)'
           status:
             description: MCPServerStatus is what the operator last saw. Nothing is
               authorized from it.

@@ -1,0 +1,117 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Transport is how a server speaks MCP.
+//
+// +kubebuilder:validation:Enum=streamable-http;stdio;sse
+type Transport string
+
+// The transports. All but the first are served through the bridge.
+const (
+	TransportStreamableHTTP Transport = "streamable-http"
+	TransportStdio          Transport = "stdio"
+	TransportSSE            Transport = "sse"
+)
+
+// Bridging describes a server that is not a pod speaking Streamable HTTP, and which the bridge
+// makes look like one.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.transport) || self.transport != 'stdio' || has(self.remote) || has(self.command) && size(self.command) > 0",fieldPath=".command",reason=FieldValueRequired,message="transport stdio needs the command that starts the server"
+// +kubebuilder:validation:XValidation:rule="!has(self.transport) || self.transport != 'stdio' || !has(self.path)",fieldPath=".path",reason=FieldValueForbidden,message="a stdio server has no path"
+// +kubebuilder:validation:XValidation:rule="!has(self.stdio) || has(self.transport) && self.transport == 'stdio'",fieldPath=".stdio",reason=FieldValueForbidden,message="these settings need transport: stdio"
+// +kubebuilder:validation:XValidation:rule="!has(self.remote) || !(has(self.image) || has(self.command) || has(self.args) || has(self.port) || has(self.path))",fieldPath=".remote",reason=FieldValueForbidden,message="a remote server has no image, command, args, port or path"
+// +kubebuilder:validation:XValidation:rule="!has(self.remote) || !has(self.transport) || self.transport == 'streamable-http' || self.transport == 'sse' && !has(self.remote.openapi)",fieldPath=".transport",reason=FieldValueForbidden,message="a remote MCP server speaks streamable-http or sse, and a REST API needs no transport"
+type Bridging struct {
+	// Transport is how the server speaks MCP. The default is streamable-http.
+	Transport Transport `json:"transport,omitempty"`
+	// Stdio governs the processes of a stdio server.
+	Stdio *Stdio `json:"stdio,omitempty"`
+	// Remote names a server that runs elsewhere, in place of an image.
+	Remote *Remote `json:"remote,omitempty"`
+}
+
+// Bridged reports whether the server is reached through the bridge.
+func (b Bridging) Bridged() bool {
+	return b.Remote != nil || b.Transport == TransportStdio || b.Transport == TransportSSE
+}
+
+// Stdio governs the processes of a stdio server. Each MCP session has its own, as has each user
+// who calls without one.
+type Stdio struct {
+	// MaxProcesses is how many may run in one pod. The default is 32.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1024
+	MaxProcesses int32 `json:"maxProcesses,omitempty"`
+	// IdleTimeout is how long one outlives its last request. The default is 10m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration of 1s or more, such as 10m"
+	IdleTimeout *metav1.Duration `json:"idleTimeout,omitempty"`
+	// Roots lets the server see the client's roots. They name paths on another machine, and can
+	// widen what a server opens.
+	Roots bool `json:"roots,omitempty"`
+}
+
+// Remote is an MCP server, or a REST API, that runs elsewhere.
+type Remote struct {
+	// URL is the MCP endpoint, or with OpenAPI the API's base URL.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="isURL(self) && self.matches('^(?i:https?)://[^/?#@]+([/?][^#]*)?$')",message="must be an http or https URL with no fragment; put credentials in headers"
+	URL string `json:"url"`
+	// Headers are added to each request.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=map
+	// +listMapKey=name
+	Headers []Header `json:"headers,omitempty"`
+	// ForwardIdentity passes on the X-Toolquay-* headers, which say who is calling.
+	ForwardIdentity bool `json:"forwardIdentity,omitempty"`
+	// OpenAPI makes tools of a REST API's operations.
+	OpenAPI *OpenAPI `json:"openapi,omitempty"`
+}
+
+// Header is an HTTP header for a remote server.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.value) != has(self.valueFrom)",message="give either value or valueFrom"
+type Header struct {
+	// Name is the header's name.
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:Pattern=`^[-_.A-Za-z0-9]+$`
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^(?i:host|connection|content-length|transfer-encoding|mcp-session-id|x-toolquay-.*)$')",message="this header is set by toolquay"
+	Name string `json:"name"`
+	// Value is the header's value. $(NAME) stands for a variable from env, as in a Pod.
+	// +kubebuilder:validation:MaxLength=8192
+	// +kubebuilder:validation:Pattern=`^[^\r\n]+$`
+	Value string `json:"value,omitempty"`
+	// ValueFrom takes the value from a Secret.
+	ValueFrom *HeaderSource `json:"valueFrom,omitempty"`
+}
+
+// HeaderSource is where a header's value is kept.
+type HeaderSource struct {
+	// SecretKeyRef selects a key of a Secret in the server's namespace.
+	SecretKeyRef corev1.SecretKeySelector `json:"secretKeyRef"`
+}
+
+// OpenAPI says where an API's description is, and which of its operations become tools.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.url) != has(self.configMapKeyRef)",message="give either url or configMapKeyRef"
+type OpenAPI struct {
+	// URL is where an OpenAPI 3.0 or 3.1 description is fetched, as JSON or YAML. The remote's
+	// headers are sent only if it has the API's origin.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="isURL(self) && self.matches('^(?i:https?)://[^/?#@]+([/?][^#]*)?$')",message="must be an http or https URL with no fragment; put credentials in headers"
+	URL string `json:"url,omitempty"`
+	// ConfigMapKeyRef selects the description in a ConfigMap of the server's namespace.
+	ConfigMapKeyRef *corev1.ConfigMapKeySelector `json:"configMapKeyRef,omitempty"`
+	// Operations are patterns for operation ids or tool names, in which `*` matches any run of
+	// characters. With none given, every operation is chosen.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=256
+	Operations []string `json:"operations,omitempty"`
+}

@@ -1,0 +1,73 @@
+// Package bridgeconf holds the bridge's settings, as they travel from a server's spec to its pod.
+package bridgeconf
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+const (
+	// EnvSettings is the variable that holds the encoded Settings. The names of the bridge's
+	// other variables start with it.
+	EnvSettings = "TOOLQUAY_BRIDGE"
+	// DocumentPath is where a pod holds an OpenAPI description that came from a ConfigMap.
+	DocumentPath = "/toolquay/openapi/document"
+	// Path is where the bridge serves MCP.
+	Path = "/mcp"
+)
+
+// Settings say what a bridge stands for. They hold no secret.
+type Settings struct {
+	// Remote is the server to call. If it is nil, the bridge runs a stdio command.
+	Remote *Remote `json:"remote,omitempty"`
+	Stdio  Stdio   `json:"stdio,omitzero"`
+}
+
+// Stdio governs the processes of a stdio server. Zero values stand for the defaults.
+type Stdio struct {
+	MaxProcesses int           `json:"maxProcesses,omitempty"`
+	IdleTimeout  time.Duration `json:"idleTimeout,omitempty"`
+	Roots        bool          `json:"roots,omitempty"`
+}
+
+// Remote is a server that is reached over HTTP.
+type Remote struct {
+	URL string `json:"url"`
+	// SSE says that it speaks HTTP+SSE, which is otherwise found out by trying.
+	SSE bool `json:"sse,omitempty"`
+	// HeaderVariables maps each header to the environment variable that holds its value.
+	HeaderVariables map[string]string `json:"headerVariables,omitempty"`
+	ForwardIdentity bool              `json:"forwardIdentity,omitempty"`
+	// OpenAPI says that it is a REST API.
+	OpenAPI *OpenAPI `json:"openapi,omitempty"`
+}
+
+// OpenAPI chooses the operations of a REST API.
+type OpenAPI struct {
+	// URL is where the description is fetched. It is empty if the bridge is handed one.
+	URL        string   `json:"url,omitempty"`
+	Operations []string `json:"operations,omitempty"`
+}
+
+// Encode returns the value for EnvSettings.
+func (s Settings) Encode() string {
+	encoded, _ := json.Marshal(s) // plain values cannot fail
+	// Kubernetes would expand $(NAME) and $$ in a variable's value.
+	return strings.ReplaceAll(string(encoded), "$", `\u0024`)
+}
+
+// Decode reads what Encode wrote. An empty value gives the settings of a plain stdio server.
+func Decode(encoded string) (Settings, error) {
+	var settings Settings
+	if encoded == "" {
+		return settings, nil
+	}
+	decoder := json.NewDecoder(strings.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&settings); err != nil {
+		return Settings{}, fmt.Errorf("read $%s: %w", EnvSettings, err)
+	}
+	return settings, nil
+}
