@@ -17,8 +17,7 @@ lint:
 generate: generate-api generate-store
 
 generate-api:
-	hack/tool controller-gen object crd paths=./api/v1alpha1 output:crd:dir=config/crd
-	mkdir -p charts/toolquay/generated/crd && cp config/crd/*.yaml charts/toolquay/generated/crd/
+	hack/generate-api
 
 generate-store:
 	hack/tool sqlc generate -f internal/store/sqlc.yaml

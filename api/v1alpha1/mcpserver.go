@@ -65,6 +65,12 @@ type MCPServerSpec struct {
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
 	Replicas *int32 `json:"replicas,omitempty"`
+	// SleepAfter takes the server to no pods after this long without a call, such as 10m. The next
+	// permitted request wakes it.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 90s, 10m or 24h"
+	SleepAfter *metav1.Duration `json:"sleepAfter,omitempty"`
 
 	// Access says who may use the server, and which parts of it.
 	// +optional

@@ -2,8 +2,17 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ConditionReady is true once a pod of the current generation has answered an MCP handshake.
-const ConditionReady = "Ready"
+// The types of a server's conditions.
+const (
+	// ConditionReady is true once a pod of the current generation has answered an MCP handshake.
+	ConditionReady = "Ready"
+	// ConditionSleeping is true while a server with sleepAfter has no pods for want of calls.
+	ConditionSleeping = "Sleeping"
+	// ConditionReconciling is present while a server is on its way to being ready.
+	ConditionReconciling = "Reconciling"
+	// ConditionStalled is present while a server cannot become ready unless its spec changes.
+	ConditionStalled = "Stalled"
+)
 
 // MCPServerStatus is what the operator last saw. Nothing is authorized from it.
 type MCPServerStatus struct {
@@ -16,9 +25,12 @@ type MCPServerStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Replicas is the number of pods.
-	Replicas int32 `json:"replicas,omitempty"`
+	// +optional
+	Replicas int32 `json:"replicas"`
 	// Selector matches the server's pods, for autoscalers.
 	Selector string `json:"selector,omitempty"`
+	// Revision identifies the pod template whose pod gave the last handshake.
+	Revision string `json:"revision,omitempty"`
 
 	Handshake `json:",inline"`
 }

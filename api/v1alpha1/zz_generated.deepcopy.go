@@ -207,6 +207,11 @@ func (in *MCPServerSpec) DeepCopyInto(out *MCPServerSpec) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.SleepAfter != nil {
+		in, out := &in.SleepAfter, &out.SleepAfter
+		*out = new(v1.Duration)
+		**out = **in
+	}
 	in.Access.DeepCopyInto(&out.Access)
 }
 

@@ -37,6 +37,7 @@ func TestValidServersAreAccepted(t *testing.T) {
 	for _, spec := range []string{
 		`image: a`,
 		`image: a, replicas: 0, port: 65535, path: /v1/mcp/, title: ` + strings.Repeat("é", 200),
+		`image: a, sleepAfter: 1h30m, resources: {limits: {cpu: "0.5", memory: "129e6"}, requests: {memory: 64Mi}}`,
 		`image: a, access: {tenants: []}`,
 		`image: a, access: {tenants: ["*", acme], tenantSelector: {matchLabels: {plan: pro}}}`,
 		`image: a, access: {tenantSelector: {matchExpressions: [{key: plan, operator: Exists}, {key: tier, operator: In, values: [a]}]}}`,
@@ -56,6 +57,10 @@ func TestInvalidServersAreRefusedByField(t *testing.T) {
 		{`image: a, replica: 2`, "spec.replica"},
 		{`image: a, replicas: -1`, "spec.replicas"},
 		{`image: a, replicas: 1001`, "spec.replicas"},
+		{`image: a, sleepAfter: 999ms`, "spec.sleepAfter"},
+		{`image: a, sleepAfter: 1d`, "spec.sleepAfter"},
+		{`image: a, resources: {limits: {cpu: "1e1.5"}}`, "spec.resources.limits.cpu"},
+		{`image: a, volumes: [{name: v, emptyDir: {sizeLimit: "1e999999999"}}]`, "spec.volumes[0].emptyDir.sizeLimit"},
 		{`image: a, port: 0`, "spec.port"},
 		{`image: a, port: 65536`, "spec.port"},
 		{`image: a, path: mcp`, "spec.path"},
