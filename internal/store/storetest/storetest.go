@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 
@@ -34,7 +33,10 @@ func Open(t testing.TB, databaseURL string) *store.DB {
 // URL returns the URL of a database without tables that is dropped when the test ends.
 func URL(t testing.TB) string {
 	t.Helper()
-	server := os.Getenv("TOOLQUAY_TEST_DATABASE_URL")
+	server, err := serverURL()
+	if err != nil {
+		t.Fatal(err)
+	}
 	name := "test_" + strings.ToLower(rand.Text())
 	execute(t, server, "CREATE DATABASE "+name+" TEMPLATE template0")
 	t.Cleanup(func() { execute(t, server, "DROP DATABASE "+name+" WITH (FORCE)") })

@@ -1,0 +1,49 @@
+package storetest
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"sync"
+
+	"github.com/toolquay/toolquay/internal/postgres"
+)
+
+// serverURL is TOOLQUAY_TEST_DATABASE_URL, or else a private server that ends with the test process.
+var serverURL = sync.OnceValues(func() (string, error) {
+	if url := os.Getenv("TOOLQUAY_TEST_DATABASE_URL"); url != "" {
+		return url, nil
+	}
+	dir, err := os.MkdirTemp("", "toolquay-test-")
+	if err != nil {
+		return "", err
+	}
+	if err := removeAtExit(dir); err != nil {
+		return "", err
+	}
+	server, err := postgres.Start(context.Background(), postgres.Config{
+		Dir:      dir,
+		Settings: []string{"fsync=off", "full_page_writes=off", "max_connections=500"},
+		Log:      slog.Default(),
+	})
+	if err != nil {
+		return "", err
+	}
+	return server.URL(), nil
+})
+
+// lifeline is closed by the end of this process, and must not be collected before.
+var lifeline io.WriteCloser
+
+// removeAtExit saves every package a TestMain, and also works after a panic or a timeout.
+func removeAtExit(dir string) (err error) {
+	const script = `trap '' HUP INT; read -r _
+		for _ in 1 2 3 4 5; do [ -e "$0/data/postmaster.pid" ] && sleep 1; done; rm -rf "$0"`
+	remover := exec.Command("/bin/sh", "-c", script, dir)
+	if lifeline, err = remover.StdinPipe(); err != nil {
+		return err
+	}
+	return remover.Start()
+}
