@@ -6,6 +6,13 @@ import (
 	"time"
 )
 
+type AccessChange struct {
+	ID       int64
+	Kind     string
+	Subject  string
+	LoggedAt time.Time
+}
+
 type Client struct {
 	ID           string
 	Tenant       *string
@@ -55,6 +62,13 @@ type Session struct {
 	Tools     []string
 	CreatedAt time.Time
 	ExpiresAt *time.Time
+}
+
+type SigningKey struct {
+	Generation int32
+	SealedKey  []byte
+	SealedBy   []byte
+	ActiveFrom time.Time
 }
 
 type Tenant struct {

@@ -1,0 +1,3 @@
+package authn
+
+const MissPause = missPause

@@ -1,0 +1,26 @@
+-- name: ListStandings :many
+-- The given sessions and API keys, each with the present standing of its user and tenant.
+SELECT s.id, s.tenant, s.key_hash, s.server, s.scopes, s.tools, s.expires_at, t.labels,
+    coalesce(s.user_id::text, '')::text AS user_id,
+    coalesce(s.client_id, '') AS client_id,
+    coalesce(u.email, '') AS email,
+    coalesce(u.groups, '{}') AS groups,
+    coalesce(u.admin, false) AS admin,
+    coalesce(u.platform_admin, false) AS platform_admin,
+    (t.disabled OR coalesce(u.disabled, false))::boolean AS disabled
+FROM sessions s
+JOIN tenants t ON t.name = s.tenant
+LEFT JOIN users u ON u.id = s.user_id
+WHERE s.id = ANY(@ids::uuid[]) OR s.key_hash = ANY(@key_hashes::bytea[]);
+
+-- name: LatestAccessChange :one
+SELECT * FROM access_changes ORDER BY id DESC LIMIT 1;
+
+-- name: ListAccessChanges :many
+SELECT * FROM access_changes WHERE id >= @from_id ORDER BY id LIMIT @page_size;
+
+-- name: SweepAccessChanges :exec
+-- The last of the old rows stays, because a replica that is up to date may be reading on from it.
+DELETE FROM access_changes WHERE id < (
+    SELECT max(id) FROM access_changes WHERE logged_at < now() - interval '1 hour'
+);
