@@ -1,0 +1,122 @@
+// Package datadir is the folder in which `toolquay up` keeps its database and secrets, and in which
+// the client commands look for them.
+package datadir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// File names one value that the folder holds.
+type File string
+
+// Secrets are made once. URL and DatabaseURL are written at each start.
+const (
+	MasterKey    File = "master-key"
+	AdminToken   File = "admin-token"
+	DemoPassword File = "demo-password"
+	DemoKey      File = "demo-key"
+	URL          File = "url"
+	DatabaseURL  File = "database-url"
+)
+
+// Default is $XDG_DATA_HOME/toolquay, or else ~/.local/share/toolquay.
+func Default() (string, error) {
+	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return filepath.Join(data, "toolquay"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no default data folder, as %w: name one with --data-dir", err)
+	}
+	return filepath.Join(home, ".local", "share", "toolquay"), nil
+}
+
+// Read returns one value of the folder at path, which may be in use.
+func Read(path string, file File) (string, error) {
+	content, err := os.ReadFile(filepath.Join(path, string(file)))
+	return strings.TrimSpace(string(content)), err
+}
+
+// Dir is a data folder that this process has locked.
+type Dir struct {
+	handle *os.File
+}
+
+// Open creates the folder if need be, and locks it until Close or the end of the process. Processes
+// that open it as shared admit each other.
+func Open(path string, shared bool) (*Dir, error) {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		err = os.MkdirAll(path, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the data folder: %w", err)
+	}
+	handle, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the data folder: %w", err)
+	}
+	mode := syscall.LOCK_EX
+	if shared {
+		mode = syscall.LOCK_SH
+	}
+	if err := syscall.Flock(int(handle.Fd()), mode|syscall.LOCK_NB); err != nil {
+		handle.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, fmt.Errorf("the data folder %s is in use by another toolquay up: stop that one, or choose another --data-dir", path)
+		}
+		return nil, fmt.Errorf("cannot lock the data folder %s: %w", path, err)
+	}
+	return &Dir{handle: handle}, nil
+}
+
+// Close unlocks the folder.
+func (d *Dir) Close() error { return d.handle.Close() }
+
+// Path is the folder's absolute path.
+func (d *Dir) Path() string { return d.handle.Name() }
+
+// Postgres is the folder of the private Postgres.
+func (d *Dir) Postgres() string { return filepath.Join(d.Path(), "postgres") }
+
+// Secret returns the value that a file holds. If there is none, it keeps one from generate.
+func (d *Dir) Secret(file File, generate func() string) (string, error) {
+	value, err := Read(d.Path(), file)
+	if errors.Is(err, fs.ErrNotExist) {
+		// A link never replaces a file, so processes that start together agree on one value.
+		if err := d.store(file, generate(), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+		value, err = Read(d.Path(), file)
+	}
+	if err == nil && value == "" {
+		return "", fmt.Errorf("%s is empty: restore it, or delete it to have a new one made", filepath.Join(d.Path(), string(file)))
+	}
+	return value, err
+}
+
+// Write replaces a file's value.
+func (d *Dir) Write(file File, value string) error { return d.store(file, value, os.Rename) }
+
+// store writes aside, for the owner only, so that not even a power cut leaves half a value.
+func (d *Dir) store(file File, value string, place func(from, to string) error) error {
+	aside, err := os.CreateTemp(d.Path(), "."+string(file))
+	if err != nil {
+		return fmt.Errorf("cannot write to the data folder: %w", err)
+	}
+	defer os.Remove(aside.Name())
+	_, err = aside.WriteString(value + "\n")
+	if err := errors.Join(err, aside.Sync(), aside.Close()); err != nil {
+		return err
+	}
+	if err := place(aside.Name(), filepath.Join(d.Path(), string(file))); err != nil {
+		return err
+	}
+	return d.handle.Sync()
+}
