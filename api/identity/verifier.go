@@ -9,14 +9,19 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	"github.com/maypok86/otter/v2"
 )
 
-// clockSkew is how far the clocks of the gateway and the server may differ.
-const clockSkew = 30 * time.Second
+const (
+	// clockSkew is how far the clocks of the gateway and the server may differ.
+	clockSkew           = 30 * time.Second
+	maxRememberedTokens = 10_000
+)
 
 var (
 	// ErrInvalid means that a token is missing, forged, expired or meant for another server.
@@ -42,6 +47,7 @@ type Config struct {
 type Verifier struct {
 	audience string
 	keys     *keyCache
+	opened   *otter.Cache[string, signedToken]
 	now      func() time.Time
 }
 
@@ -56,8 +62,12 @@ func NewVerifier(config Config) (*Verifier, error) {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	keys := &keyCache{url: config.JWKSURL, client: cmp.Or(config.Client, http.DefaultClient), now: config.Now}
-	return &Verifier{audience: config.Audience, keys: keys, now: config.Now}, nil
+	return &Verifier{
+		audience: config.Audience,
+		keys:     &keyCache{url: config.JWKSURL, client: cmp.Or(config.Client, http.DefaultClient), now: config.Now},
+		opened:   otter.Must(&otter.Options[string, signedToken]{MaximumSize: maxRememberedTokens}),
+		now:      config.Now,
+	}, nil
 }
 
 // FromEnv configures a verifier from $TOOLQUAY_JWKS_URL and $TOOLQUAY_AUDIENCE. It returns nil if
@@ -79,28 +89,48 @@ func (v *Verifier) Verify(ctx context.Context, token string) (Claims, error) {
 	if token == "" {
 		return Claims{}, fmt.Errorf("%w: the %s header is missing; call this server through its gateway", ErrInvalid, HeaderIdentity)
 	}
-	parsed, err := jwt.ParseSigned(token, []jose.SignatureAlgorithm{jose.ES256})
-	if err != nil || parsed.Headers[0].ExtraHeaders[jose.HeaderType] != TokenType {
-		return Claims{}, fmt.Errorf("%w: the token is not an identity token", ErrInvalid)
-	}
-	key, err := v.keys.find(ctx, parsed.Headers[0].KeyID)
+	signed, err := v.open(ctx, token)
 	if err != nil {
 		return Claims{}, err
 	}
-	var (
-		registered jwt.Claims
-		claims     Claims
-	)
-	if err := parsed.Claims(key, &registered, &claims); err != nil {
-		return Claims{}, fmt.Errorf("%w: the signature does not match", ErrInvalid)
-	}
-	if !registered.Audience.Contains(v.audience) {
+	if !signed.registered.Audience.Contains(v.audience) {
 		return Claims{}, fmt.Errorf("%w: the token is for another server", ErrInvalid)
 	}
-	if registered.Expiry == nil || registered.ValidateWithLeeway(jwt.Expected{Time: v.now()}, clockSkew) != nil {
+	if signed.registered.Expiry == nil || signed.registered.ValidateWithLeeway(jwt.Expected{Time: v.now()}, clockSkew) != nil {
 		return Claims{}, fmt.Errorf("%w: the token has expired or is not valid yet", ErrInvalid)
 	}
-	return claims, nil
+	signed.claims.Groups = slices.Clone(signed.claims.Groups)
+	return signed.claims, nil
+}
+
+// signedToken is the content of a token whose signature has been checked.
+type signedToken struct {
+	keyID      string
+	registered jwt.Claims
+	claims     Claims
+}
+
+// open checks a token's type and signature. The gateway sends the same token many times, so the
+// answer is remembered, and holds for as long as the key is published.
+func (v *Verifier) open(ctx context.Context, token string) (signedToken, error) {
+	if signed, ok := v.opened.GetIfPresent(token); ok {
+		_, err := v.keys.find(ctx, signed.keyID)
+		return signed, err
+	}
+	parsed, err := jwt.ParseSigned(token, []jose.SignatureAlgorithm{jose.ES256})
+	if err != nil || parsed.Headers[0].ExtraHeaders[jose.HeaderType] != TokenType {
+		return signedToken{}, fmt.Errorf("%w: the token is not an identity token", ErrInvalid)
+	}
+	signed := signedToken{keyID: parsed.Headers[0].KeyID}
+	key, err := v.keys.find(ctx, signed.keyID)
+	if err != nil {
+		return signedToken{}, err
+	}
+	if err := parsed.Claims(key, &signed.registered, &signed.claims); err != nil {
+		return signedToken{}, fmt.Errorf("%w: the signature does not match", ErrInvalid)
+	}
+	v.opened.Set(token, signed)
+	return signed, nil
 }
 
 // Middleware passes on only requests with a valid identity, which FromContext then returns. Others

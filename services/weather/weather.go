@@ -1,0 +1,113 @@
+// Package weather is an example MCP server: current weather, forecasts, a daily report and alerts.
+package weather
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/toolquay/toolquay/api/identity"
+	"github.com/toolquay/toolquay/internal/mcphost"
+	"github.com/toolquay/toolquay/internal/telemetry"
+)
+
+// The values of Config.Source.
+const (
+	OpenMeteo = "open-meteo"
+	// Sample is offline, knows three cities, and labels each answer as sample data.
+	Sample = "sample"
+)
+
+const (
+	maxCityLength = 100
+	maxCities     = 20
+)
+
+// Config says where the weather comes from.
+type Config struct {
+	// Source is OpenMeteo, which is the default, or Sample.
+	Source string
+	// Cities are those of the daily report and the alerts. The default is Beijing, Shanghai and Shenzhen.
+	Cities []string
+	// APIKey selects Open-Meteo's commercial hosts.
+	APIKey string
+	// BaseURL replaces all of Open-Meteo's hosts, for a mirror or a proxy.
+	BaseURL string
+
+	// Verifier, if set, refuses requests that did not come through the gateway.
+	Verifier  *identity.Verifier
+	Telemetry telemetry.Providers
+	// Now is the clock. The default is time.Now.
+	Now func() time.Time
+}
+
+type service struct {
+	// fetch is given a city's name in lower case, with single spaces.
+	fetch  func(ctx context.Context, city string) (outlook, error)
+	source string // credits the data in each answer
+	cities []string
+	now    func() time.Time
+	host   *mcphost.Host
+}
+
+// New returns the server, which is an http.Handler for /mcp, /sse and /messages.
+func New(config Config) (*mcphost.Host, error) {
+	s := &service{cities: config.Cities, now: config.Now}
+	if s.now == nil {
+		s.now = time.Now
+	}
+	if len(s.cities) == 0 {
+		s.cities = []string{"Beijing", "Shanghai", "Shenzhen"}
+	}
+	if len(s.cities) > maxCities {
+		return nil, fmt.Errorf("the daily report covers at most %d cities, not %d", maxCities, len(s.cities))
+	}
+	if err := s.chooseSource(config); err != nil {
+		return nil, err
+	}
+	var err error
+	s.host, err = mcphost.New(mcphost.Config{
+		Name:         "weather",
+		Title:        "Weather",
+		Instructions: "Use get_weather for conditions now and get_forecast for the coming days. Source: " + s.source + ".",
+		Verifier:     config.Verifier,
+		Telemetry:    config.Telemetry,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.addTools()
+	s.addResources()
+	return s.host, nil
+}
+
+func (s *service) chooseSource(config Config) error {
+	switch strings.ToLower(strings.TrimSpace(config.Source)) {
+	case Sample:
+		s.source = "sample data, not real weather"
+		s.fetch = func(_ context.Context, city string) (outlook, error) { return sampleOutlook(city, s.now()) }
+	case OpenMeteo, "":
+		provider, err := newOpenMeteo(config.BaseURL, config.APIKey)
+		if err != nil {
+			return err
+		}
+		s.source = "Open-Meteo.com (CC BY 4.0)"
+		s.fetch = newCache(provider.outlook, s.now).outlook
+	default:
+		return fmt.Errorf("the weather source must be %s or %s, not %q", OpenMeteo, Sample, config.Source)
+	}
+	return nil
+}
+
+// lookUp gives every way of typing a city the same answer.
+func (s *service) lookUp(ctx context.Context, city string) (outlook, error) {
+	city = strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(city), " ")))
+	if city == "" || utf8.RuneCountInString(city) > maxCityLength {
+		return outlook{}, mcphost.Problemf("The city must be a name of 1 to %d characters. Call again with one, such as \"Beijing\".", maxCityLength)
+	}
+	return s.fetch(ctx, city)
+}
