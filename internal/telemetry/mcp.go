@@ -23,6 +23,13 @@ const (
 	ResourceURI attribute.Key = "mcp.resource.uri"
 )
 
+// Attribute names of toolquay's own. Tenant is for spans only.
+const (
+	Server  attribute.Key = "toolquay.server"
+	Tenant  attribute.Key = "toolquay.tenant"
+	Outcome attribute.Key = "toolquay.outcome"
+)
+
 const (
 	// ExecuteTool is the OperationName of a tool call.
 	ExecuteTool = "execute_tool"

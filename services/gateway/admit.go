@@ -1,0 +1,63 @@
+package gateway
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/toolquay/toolquay/internal/authn"
+	"github.com/toolquay/toolquay/internal/catalog"
+)
+
+// admit finds the server, and who is calling it.
+func (c *call) admit(ref catalog.Ref) *refusal {
+	server, ok := c.config.Catalog.Snapshot().Server(ref)
+	if !ok {
+		return refuse(http.StatusNotFound, outcomeError, "there is no server named %.300s", ref)
+	}
+	c.server = server
+
+	bearer, ok := bearerToken(c.header)
+	if !ok {
+		return c.unauthorized("", "this server needs a bearer token in the Authorization header")
+	}
+	session, err := c.config.Authenticator.Authenticate(c.ctx, bearer)
+	switch {
+	case errors.Is(err, authn.ErrInvalid):
+		return c.unauthorized("invalid_token", err.Error())
+	case err != nil:
+		return unavailable("%v", err)
+	case !names(session.Caller.Server, ref):
+		return c.unauthorized("invalid_token", "the token is for another server")
+	}
+	c.bearer, c.session, c.caller = bearer, session, session.Caller
+	return nil
+}
+
+func bearerToken(header http.Header) (string, bool) {
+	values := header["Authorization"]
+	if len(values) != 1 {
+		return "", false
+	}
+	scheme, token, _ := strings.Cut(values[0], " ")
+	token = strings.TrimSpace(token)
+	return token, token != "" && strings.EqualFold(scheme, "Bearer")
+}
+
+func names(server string, ref catalog.Ref) bool {
+	namespace, name, _ := strings.Cut(server, "/")
+	return catalog.Ref{Namespace: namespace, Name: name} == ref
+}
+
+// unauthorized tells a client where to sign in, and which scopes there are to ask for.
+func (c *call) unauthorized(code, reason string) *refusal {
+	return refuse(http.StatusUnauthorized, outcomeDenied, "%s", reason).challenge(c.metadataURL(), scopeNames(c.server), code)
+}
+
+func scopeNames(server *catalog.Server) []string {
+	var names []string
+	for _, scope := range server.Policy.Scopes() {
+		names = append(names, scope.Name)
+	}
+	return names
+}

@@ -1,0 +1,140 @@
+package gateway
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/authn"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/internal/site"
+)
+
+// call is one request on its way through the gateway. Each step fills in its part.
+type call struct {
+	*Gateway
+	ctx     context.Context // ends when the client leaves
+	started time.Time
+
+	// The HTTP request, as the client sent it.
+	verb, host, path string
+	header           http.Header
+
+	// admit
+	server  *catalog.Server
+	bearer  string
+	session *authn.Session
+	caller  *access.Caller
+
+	// read; GET and DELETE have no message
+	accepts forms
+	message envelope.Message
+	params  envelope.Params
+	version string
+
+	// approve
+	span       trace.Span
+	mcpSession mcpSession
+	pod        catalog.Pod
+	units      int  // held of the gateway's room for calls
+	seated     bool // holds a place among the open streams
+
+	// forward
+	answered  bool
+	outcome   outcome
+	errorType string
+}
+
+func (g *Gateway) newCall(r *http.Request) *call {
+	return &call{
+		Gateway: g, ctx: r.Context(), started: g.config.Now(),
+		verb: r.Method, host: r.Host, path: r.URL.Path, header: r.Header,
+	}
+}
+
+// serveMCP takes a request to any of a server's endpoints.
+func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, ref catalog.Ref, endpoint site.Endpoint) {
+	c := g.newCall(r)
+	if !g.origins.allow(w, r) {
+		c.turnAway(w, errForeignOrigin)
+		return
+	}
+	if r.Method == http.MethodOptions {
+		answerPreflight(w, r)
+		return
+	}
+	if refused := c.admit(ref); refused != nil {
+		c.turnAway(w, refused)
+		return
+	}
+	switch {
+	case endpoint == site.SSE && r.Method == http.MethodGet:
+		c.conclude(w, c.holdOldStream(w))
+	case endpoint == site.Messages && r.Method == http.MethodPost:
+		c.postToOldStream(w, r)
+	default:
+		c.conclude(w, c.serve(w, r, endpoint))
+	}
+}
+
+// serve is Streamable HTTP.
+func (c *call) serve(w http.ResponseWriter, r *http.Request, endpoint site.Endpoint) error {
+	if err := checkVerb(endpoint, r.Method); err != nil {
+		return err
+	}
+	if err := c.read(w, r); err != nil {
+		return err
+	}
+	if err := c.clear(); err != nil {
+		return err
+	}
+	return c.forward(func(reply *reply) error { return reply.relay(w) })
+}
+
+// clear does all that must be done before a server may hear of a call. The order matters: a call
+// spends its limits only if it could be served, and wakes a server only if nothing refuses it.
+func (c *call) clear() error {
+	c.startSpan()
+	for _, step := range [...]func(*call) error{
+		(*call).authorize,
+		(*call).findMCPSession,
+		(*call).checkServerIsUp,
+		(*call).reserveRoom,
+		(*call).choosePod,
+	} {
+		if err := step(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forward sends a cleared call to its pod, and hands the reply to deliver.
+func (c *call) forward(deliver func(*reply) error) error {
+	reply, err := c.send()
+	if err != nil {
+		return err
+	}
+	defer reply.close()
+	return deliver(reply)
+}
+
+// conclude finishes a call, and tells the client why if it was refused.
+func (c *call) conclude(w http.ResponseWriter, err error) {
+	if refused := c.finish(err); refused != nil && !refused.told {
+		refused.write(w, c.message.ID)
+	}
+}
+
+// finish gives back what the call held and records how it ended. Every admitted call comes here
+// exactly once.
+func (c *call) finish(err error) *refusal {
+	c.releaseRoom()
+	refused := asRefusal(err)
+	c.record(refused)
+	return refused
+}

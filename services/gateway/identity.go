@@ -1,0 +1,58 @@
+package gateway
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/site"
+	"github.com/toolquay/toolquay/internal/token"
+)
+
+const maxIdentities = 200_000
+
+// identities caches identity tokens, since signing one costs as much as all the rest of a call.
+type identities struct {
+	signer *token.IdentitySigner
+	site   *site.Site
+	cache  *otter.Cache[identityKey, signedIdentity]
+}
+
+// identityKey holds the caller by address: one whose standing changes is a new value.
+type identityKey struct {
+	caller *access.Caller
+	server catalog.Ref
+}
+
+type signedIdentity struct {
+	token    string
+	signedAt time.Time
+}
+
+func newIdentities(config Config) *identities {
+	return &identities{
+		signer: config.Identity,
+		site:   config.Site,
+		cache: otter.Must(&otter.Options[identityKey, signedIdentity]{
+			MaximumSize:      maxIdentities,
+			ExpiryCalculator: otter.ExpiryWriting[identityKey, signedIdentity](token.IdentityReuse),
+		}),
+	}
+}
+
+// get returns a token that names caller to server.
+func (i *identities) get(caller *access.Caller, server catalog.Ref, now time.Time) (string, error) {
+	key := identityKey{caller, server}
+	if signed, ok := i.cache.GetIfPresent(key); ok && now.Sub(signed.signedAt) < token.IdentityReuse {
+		return signed.token, nil
+	}
+	signed, err := i.signer.Sign(i.site.ServerURL(server), caller)
+	if err != nil {
+		return "", fmt.Errorf("sign an identity: %w", err)
+	}
+	i.cache.Set(key, signedIdentity{token: signed, signedAt: now})
+	return signed, nil
+}
