@@ -1,0 +1,154 @@
+// Package bridge makes a stdio program, an HTTP+SSE server, a remote MCP server or a REST API look
+// like a local server that speaks Streamable HTTP.
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/toolquay/toolquay/api/identity"
+	"github.com/toolquay/toolquay/internal/bridgeconf"
+	"github.com/toolquay/toolquay/internal/telemetry"
+	"github.com/toolquay/toolquay/services/bridge/internal/relay"
+	"github.com/toolquay/toolquay/services/bridge/internal/remote"
+	"github.com/toolquay/toolquay/services/bridge/internal/stdio"
+	"github.com/toolquay/toolquay/services/bridge/internal/wire"
+)
+
+const (
+	defaultMaxProcesses = 32
+	defaultIdleTimeout  = 10 * time.Minute
+	// The connections to an HTTP+SSE server cost far less than processes.
+	maxEventLinks        = 1024
+	eventLinkIdleTimeout = time.Hour
+)
+
+// Config says what a bridge stands for.
+type Config struct {
+	Settings bridgeconf.Settings
+	// Command starts a stdio server, in Dir.
+	Command []string
+	Dir     string
+	// Env holds the variables that Settings name. The rest of it is a stdio server's whole environment.
+	Env []string
+	// Document is the OpenAPI description, unless Settings give its URL.
+	Document []byte
+
+	// Verifier checks who is calling. Without one, the X-Toolquay-* headers are believed.
+	Verifier  *identity.Verifier
+	Telemetry telemetry.Providers
+	// Now is the clock. The default is time.Now.
+	Now func() time.Time
+}
+
+// Bridge serves /healthz, and MCP on every other path.
+type Bridge struct {
+	handler http.Handler
+	relay   *relay.Relay
+	client  *remote.Client // nil for stdio
+}
+
+// New checks a configuration. It starts no process and makes no request until it is asked to.
+func New(config Config) (*Bridge, error) {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	bridge := new(Bridge)
+	connect := bridge.connectRemote
+	if config.Settings.Remote == nil {
+		connect = bridge.connectStdio
+	}
+	serve, err := connect(config)
+	if err != nil {
+		return nil, err
+	}
+	bridge.handler = identify(config.Verifier, wire.Handle(config.Telemetry.Log, serve))
+	return bridge, nil
+}
+
+func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet && r.URL.Path == "/healthz" {
+		return
+	}
+	ctx := telemetry.Propagator().Extract(r.Context(), propagation.HeaderCarrier(r.Header))
+	b.handler.ServeHTTP(w, r.WithContext(remote.WithIdentity(ctx, r.Header)))
+}
+
+// Run ends idle processes until ctx ends, and then all the others, and returns when they are gone.
+// End ctx after the HTTP server has drained, so that calls under way can finish.
+func (b *Bridge) Run(ctx context.Context) error {
+	if b.client != nil {
+		defer b.client.Close()
+	}
+	b.relay.Run(ctx)
+	return nil
+}
+
+func (b *Bridge) connectStdio(config Config) (wire.Handler, error) {
+	if len(config.Command) == 0 {
+		return nil, errors.New("there is neither a command to run nor a remote to call")
+	}
+	settings, log := config.Settings.Stdio, config.Telemetry.Log
+	b.relay = relay.New(relay.Config{
+		Open: func(ctx context.Context) (relay.Link, error) {
+			caller := wire.CallerOf(ctx)
+			return stdio.Start(stdio.Command{
+				Args: config.Command, Env: serverEnvironment(config.Env, caller), Dir: config.Dir,
+				MaxLineBytes: wire.MaxMessageBytes, Log: log.With("tenant", caller.Tenant, "user", cmp.Or(caller.Email, caller.Subject)),
+			})
+		},
+		MaxLinks:    cmp.Or(settings.MaxProcesses, defaultMaxProcesses),
+		IdleTimeout: cmp.Or(settings.IdleTimeout, defaultIdleTimeout),
+		HideRoots:   !settings.Roots,
+		Log:         log,
+		Now:         config.Now,
+	})
+	return b.relay.Serve, nil
+}
+
+func (b *Bridge) connectRemote(config Config) (wire.Handler, error) {
+	settings := config.Settings.Remote
+	header, err := remoteHeader(settings.HeaderVariables, config.Env)
+	if err != nil {
+		return nil, err
+	}
+	if b.client, err = remote.NewClient(settings.URL, header, settings.ForwardIdentity); err != nil {
+		return nil, err
+	}
+	b.relay = relay.New(relay.Config{
+		Open:        func(ctx context.Context) (relay.Link, error) { return b.client.OpenEvents(ctx) },
+		MaxLinks:    maxEventLinks,
+		IdleTimeout: eventLinkIdleTimeout,
+		LegacyOnly:  true,
+		Log:         config.Telemetry.Log,
+		Now:         config.Now,
+	})
+	if settings.SSE {
+		return b.relay.Serve, nil
+	}
+	proxy, err := remote.NewProxy(b.client, b.relay.Serve)
+	if err != nil {
+		return nil, err
+	}
+	return proxy.Serve, nil
+}
+
+// identify puts the caller's claims in each request's context.
+func identify(verifier *identity.Verifier, next http.Handler) http.Handler {
+	if verifier != nil {
+		return verifier.Middleware(next)
+	}
+	// With no gateway in front, nothing else keeps web pages out.
+	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		user := r.Header.Get(identity.HeaderUser)
+		claims := identity.Claims{
+			Tenant: r.Header.Get(identity.HeaderTenant), Subject: user, Email: user, Session: r.Header.Get(identity.HeaderSession),
+		}
+		next.ServeHTTP(w, r.WithContext(identity.NewContext(r.Context(), claims)))
+	}))
+}

@@ -1,0 +1,117 @@
+package relay
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/services/bridge/internal/wire"
+)
+
+// serveModern answers a request that has no session, from the user's own peer.
+func (r *Relay) serveModern(reply *wire.Reply, request *wire.Request) error {
+	if !request.Message.IsRequest() {
+		// The only such message is a cancellation, which over HTTP is said by closing the stream.
+		reply.WriteHeader(http.StatusAccepted)
+		return nil
+	}
+	if request.Params.Version == "" {
+		return envelope.Errorf(envelope.CodeInvalidParams, "params._meta lacks %s", envelope.MetaVersion)
+	}
+	modern, err := r.speaksModern(request.Context())
+	if err != nil {
+		return err
+	}
+	if !modern {
+		return r.translate(reply, request)
+	}
+	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User()}, useOf(request), nil)
+	if err != nil {
+		return err
+	}
+	defer r.pool.leave(peer, useOf(request))
+	answer, err := peer.forward(reply, request, request.Message.Raw)
+	if err == nil {
+		reply.Answer(modernStatus(answer.Raw), answer.Raw)
+	}
+	return err
+}
+
+// translate serves a modern request from a legacy server. A client that asks first is sent to
+// initialize, since only in a session can such a server put questions to it.
+func (r *Relay) translate(reply *wire.Reply, request *wire.Request) error {
+	method := request.Message.Method
+	switch {
+	case method == envelope.Discover || method == envelope.Initialize:
+		// With 404, the code would mean that a modern server lacks the method.
+		return envelope.Errorf(envelope.CodeMethodNotFound, "the server predates %s; use initialize with %s", envelope.Modern, envelope.LatestLegacy)
+	case method == envelope.Listen:
+		return &wire.Failure{Status: http.StatusNotFound, Code: envelope.CodeMethodNotFound, Message: "the server sends changes only in an MCP session"}
+	case request.Params.Version != envelope.Modern:
+		data, _ := json.Marshal(map[string]any{"requested": request.Params.Version, "supported": envelope.Revisions}) // strings cannot fail
+		refusal := envelope.Error{Code: envelope.CodeUnsupportedVersion, Message: "unsupported protocol version", Data: data}
+		reply.Answer(http.StatusBadRequest, refusal.Response(request.Message.ID))
+		return nil
+	}
+
+	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User()}, working, r.handshake)
+	if err != nil {
+		return err
+	}
+	defer r.pool.leave(peer, working)
+	describesClient := func(key string, _ []byte) bool {
+		return key == envelope.MetaVersion || key == envelope.MetaCapabilities || key == envelope.MetaClientInfo || key == envelope.MetaLogLevel
+	}
+	answer, err := peer.forward(reply, request, remove(request.Message.Raw, describesClient, "params", "_meta"))
+	if err == nil {
+		modernized := modernize(method, &answer)
+		reply.Answer(modernStatus(modernized), modernized)
+	}
+	return err
+}
+
+// modernize adds to a legacy answer what modern clients require.
+func modernize(method string, answer *envelope.Message) []byte {
+	if errorCode(answer.Raw) == envelope.CodeResourceNotFound {
+		return set(answer.Raw, []byte(strconv.Itoa(envelope.CodeInvalidParams)), "error", "code")
+	}
+	members, isObject := bytes.CutPrefix(answer.Result, []byte("{"))
+	if !isObject || at(answer.Result, "resultType") != nil {
+		return answer.Raw
+	}
+	added := `{"resultType":"complete"`
+	if cacheable := strings.HasSuffix(method, "/list") || method == envelope.ReadResource; cacheable && at(answer.Result, "ttlMs") == nil {
+		added += `,"ttlMs":0,"cacheScope":"private"`
+	}
+	if len(bytes.TrimSpace(members)) > len("}") {
+		added += ","
+	}
+	return set(answer.Raw, slices.Concat([]byte(added), members), "result")
+}
+
+// modernStatus is the HTTP status that modern revisions prescribe for an answer.
+func modernStatus(answer []byte) int {
+	switch errorCode(answer) {
+	case envelope.CodeMethodNotFound:
+		return http.StatusNotFound
+	case envelope.CodeInvalidParams, envelope.CodeHeaderMismatch, envelope.CodeMissingCapability, envelope.CodeUnsupportedVersion:
+		return http.StatusBadRequest
+	default:
+		return http.StatusOK
+	}
+}
+
+func errorCode(answer []byte) int {
+	code, _ := strconv.Atoi(string(at(answer, "error", "code")))
+	return code
+}
+
+// endOfSubscription is the answer that tells a listening client to listen again.
+func endOfSubscription(id []byte) []byte {
+	return envelope.Response(id, fmt.Appendf(nil, `{"resultType":"complete","_meta":{%q:%s}}`, metaSubscription, id))
+}

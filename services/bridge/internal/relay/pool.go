@@ -1,0 +1,197 @@
+package relay
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/services/bridge/internal/wire"
+)
+
+const (
+	// startTimeout allows for a first start that downloads the server, as npx and uvx do.
+	startTimeout  = 5 * time.Minute
+	sweepInterval = 500 * time.Millisecond
+)
+
+var errStopping = unavailable("the server is shutting down")
+
+// key finds a peer. As it holds the user, nobody can name another's.
+type key struct {
+	user string
+	// session is empty for the peer that takes the user's calls outside any session.
+	session string
+}
+
+// use is what a request holds a peer for.
+type use int
+
+const (
+	working   use = iota // a message is under way, so the peer must stay
+	listening            // a stream is open, which shows only that the client is still there
+)
+
+func useOf(request *wire.Request) use {
+	if request.Endless() {
+		return listening
+	}
+	return working
+}
+
+// usage is the pool's record of a peer, under the pool's lock.
+type usage struct {
+	seated   bool // it has one of the pool's places
+	holders  [2]int
+	lastUsed time.Time
+}
+
+// pool keeps peers, and bounds how many there are and how long they idle.
+type pool struct {
+	Config
+	places chan struct{}
+	living sync.WaitGroup
+
+	mu      sync.Mutex
+	peers   map[key]*peer
+	stopped bool
+}
+
+func newPool(config Config) *pool {
+	return &pool{Config: config, places: make(chan struct{}, config.MaxLinks), peers: map[key]*peer{}}
+}
+
+// find holds an existing peer until leave is called. It returns nil if there is none.
+func (p *pool) find(key key, use use) *peer {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.hold(key, use)
+}
+
+func (p *pool) hold(key key, use use) *peer {
+	peer := p.peers[key]
+	if peer == nil || peer.ended() {
+		return nil
+	}
+	peer.usage.holders[use]++
+	peer.usage.lastUsed = p.Now()
+	return peer
+}
+
+// join is find, but starts the peer if need be. prepare, if given, runs before a new one is used.
+func (p *pool) join(ctx context.Context, key key, use use, prepare func(context.Context, *peer) error) (*peer, error) {
+	p.mu.Lock()
+	if p.stopped {
+		p.mu.Unlock()
+		return nil, errStopping
+	}
+	peer := p.hold(key, use)
+	if peer == nil {
+		peer = newPeer(ctx, key, p.Config)
+		peer.usage.holders[use]++
+		peer.usage.lastUsed = p.Now()
+		p.peers[key] = peer
+		p.living.Go(func() { p.live(peer, prepare) })
+	}
+	p.mu.Unlock()
+
+	var err error
+	select {
+	case <-peer.ready:
+		return peer, nil
+	case <-peer.life.Done():
+		err = context.Cause(peer.life)
+	case <-ctx.Done():
+		if err = context.Cause(ctx); !peer.shared() {
+			peer.end(err) // nobody else knows its name
+		}
+	}
+	p.leave(peer, use)
+	return nil, err
+}
+
+func (p *pool) leave(peer *peer, use use) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	peer.usage.holders[use]--
+	if use == working {
+		peer.usage.lastUsed = p.Now()
+	}
+}
+
+// live is a peer's whole life. Its place is given up only when its link is gone.
+func (p *pool) live(peer *peer, prepare func(context.Context, *peer) error) {
+	defer p.forget(peer)
+	if err := p.seat(peer); err != nil {
+		peer.end(err)
+		return
+	}
+	defer func() { <-p.places }()
+
+	ctx, cancel := context.WithTimeout(peer.life, startTimeout)
+	defer cancel()
+	var err error
+	if peer.link, err = p.Open(ctx); err != nil {
+		peer.end(err)
+		return
+	}
+	defer peer.link.Close()
+	go peer.read()
+
+	if prepare != nil {
+		if err := prepare(ctx, peer); err != nil {
+			peer.end(err)
+			return
+		}
+	}
+	close(peer.ready)
+	<-peer.life.Done()
+}
+
+func (p *pool) forget(peer *peer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.peers[peer.key] == peer {
+		delete(p.peers, peer.key)
+	}
+}
+
+func (p *pool) run(ctx context.Context) {
+	sweep := time.NewTicker(sweepInterval)
+	defer sweep.Stop()
+	for {
+		select {
+		case <-sweep.C:
+			p.endIdle()
+		case <-ctx.Done():
+			p.endAll()
+			p.living.Wait()
+			return
+		}
+	}
+}
+
+func (p *pool) endIdle() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, peer := range p.peers {
+		if peer.usage.holders[working] == 0 && p.Now().Sub(peer.usage.lastUsed) >= p.IdleTimeout {
+			peer.end(unavailable("the server was stopped after %s without a request", p.IdleTimeout))
+		}
+	}
+}
+
+func (p *pool) endAll() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stopped = true
+	for _, peer := range p.peers {
+		peer.end(errStopping)
+	}
+}
+
+func unavailable(format string, args ...any) error {
+	return &wire.Failure{Status: http.StatusServiceUnavailable, Code: envelope.CodeInternal, Message: fmt.Sprintf(format, args...)}
+}

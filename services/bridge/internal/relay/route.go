@@ -1,0 +1,112 @@
+package relay
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/internal/printable"
+)
+
+const (
+	methodProgress     = "notifications/progress"
+	methodLog          = "notifications/message"
+	methodListRoots    = "roots/list"
+	methodRootsChanged = "notifications/roots/list_changed"
+	metaSubscription   = "io.modelcontextprotocol/subscriptionId"
+
+	maxNoiseRunes = 500
+)
+
+// read routes what the server says until its link fails.
+func (p *peer) read() {
+	for {
+		line, err := p.link.Receive()
+		if err != nil {
+			p.end(err)
+			return
+		}
+		// Depth is not checked here: a call whose answer was skipped would hang.
+		message, err := envelope.Skim(line)
+		if err != nil || !json.Valid(line) {
+			p.log.Warn("skipped output that is not a JSON-RPC message", "line", printable.Line(string(line), maxNoiseRunes))
+			continue
+		}
+		switch {
+		case message.IsResponse():
+			p.routeAnswer(&message)
+		case message.IsRequest():
+			p.routeRequest(&message)
+		default:
+			p.routeNotification(&message)
+		}
+	}
+}
+
+func (p *peer) routeAnswer(message *envelope.Message) {
+	if c := p.callWith(message.ID); c != nil {
+		p.unregister(c) // what follows is no longer this call's
+		c.deliver(set(set(message.Raw, c.clientID, "id"), c.clientID, "result", "_meta", metaSubscription))
+	}
+}
+
+func (p *peer) routeRequest(message *envelope.Message) {
+	switch {
+	case message.Method == envelope.Ping:
+		p.send(envelope.Response(message.ID, []byte("{}")))
+	case p.shared(), message.Method == methodListRoots && p.hideRoots:
+		p.send(envelope.Errorf(envelope.CodeMethodNotFound, "the client does not offer %s", message.Method).Response(message.ID))
+	case !p.toLatestCall(message) && !p.toBacklog(message):
+		p.send(envelope.Errorf(envelope.CodeInternal, "the client has no stream open").Response(message.ID))
+	}
+}
+
+func (p *peer) routeNotification(message *envelope.Message) {
+	subscription := at(message.Params, "_meta", metaSubscription)
+	switch {
+	case message.Method == methodProgress:
+		if c := p.callWith(at(message.Params, "progressToken")); c != nil && c.reply != nil && c.progressToken != nil {
+			c.deliver(set(message.Raw, c.progressToken, "params", "progressToken"))
+		}
+	case subscription != nil:
+		if c := p.callWith(subscription); c != nil && c.reply != nil {
+			c.deliver(set(message.Raw, c.clientID, "params", "_meta", metaSubscription))
+		}
+	case p.shared():
+		// The user's clients may hold different grants, so a log line goes only where it must belong.
+		if c, count := p.newest(func(c *call) bool { return c.wantsLogs }); count == 1 && message.Method == methodLog {
+			c.deliver(message.Raw)
+		}
+	case isChange(message.Method) && p.listeners.Load() > 0:
+		p.toBacklog(message)
+	case !p.toLatestCall(message):
+		p.toBacklog(message)
+	}
+}
+
+// toLatestCall puts a message on the stream of the call that most likely caused it. These
+// transports do not say which did.
+func (p *peer) toLatestCall(message *envelope.Message) bool {
+	c, _ := p.newest(func(c *call) bool { return c.reply != nil })
+	return c != nil && c.deliver(message.Raw)
+}
+
+// toBacklog queues a message for the session's own stream. It waits for room only if that is open.
+func (p *peer) toBacklog(message *envelope.Message) bool {
+	// Only this goroutine adds to the backlog, so room that is seen here stays.
+	if len(p.backlog) == maxBacklog && p.listeners.Load() == 0 {
+		return false
+	}
+	select {
+	case p.backlog <- message.Raw:
+		return true
+	case <-time.After(sendTimeout):
+		return false
+	}
+}
+
+// isChange reports whether a notification is about the server as a whole, not about a call.
+func isChange(method string) bool {
+	return method == envelope.ResourceUpdated || strings.HasSuffix(method, "/list_changed")
+}

@@ -1,0 +1,164 @@
+package remote
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/internal/seal"
+	"github.com/toolquay/toolquay/internal/serve"
+	"github.com/toolquay/toolquay/internal/sse"
+	"github.com/toolquay/toolquay/services/bridge/internal/wire"
+)
+
+// Proxy passes requests on to a remote MCP server.
+type Proxy struct {
+	client *Client
+	// sessions binds each of the remote's session ids to its user. The remote cannot, as to it all
+	// users are one.
+	sessions *seal.Sealer
+	viaSSE   wire.Handler
+
+	speaksStreamable, speaksSSE atomic.Bool
+}
+
+// NewProxy makes a proxy, which leaves all to viaSSE if the server turns out to speak only HTTP+SSE.
+func NewProxy(client *Client, viaSSE wire.Handler) (*Proxy, error) {
+	keyring, err := seal.ParseKeyring(seal.GenerateKey())
+	if err != nil {
+		return nil, err
+	}
+	return &Proxy{client: client, sessions: keyring.Sealer("remote session"), viaSSE: viaSSE}, nil
+}
+
+// Serve answers one request.
+func (p *Proxy) Serve(reply *wire.Reply, request *wire.Request) error {
+	if p.speaksSSE.Load() {
+		return p.viaSSE(reply, request)
+	}
+	header, err := p.header(request)
+	if err != nil {
+		return err
+	}
+	ctx := request.Context()
+	if request.Endless() {
+		var cancel context.CancelFunc
+		ctx, cancel = serve.UntilDraining(ctx)
+		defer cancel()
+	}
+	response, err := p.client.Do(ctx, request.HTTP.Method, p.client.URL.String(), header, request.Message.Raw)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+
+	if request.Message.IsRequest() && p.findsSSE(ctx, request, response) {
+		return p.viaSSE(reply, request)
+	}
+	if session := response.Header.Get(envelope.HeaderSession); session != "" && request.Session() == "" {
+		sealed := p.sessions.Seal([]byte(session), []byte(request.Caller.User()))
+		reply.Header().Set(envelope.HeaderSession, base64.RawURLEncoding.EncodeToString(sealed))
+	}
+	if response.StatusCode == http.StatusOK && MediaType(response) == sse.MediaType {
+		return stream(ctx, reply, response)
+	}
+	return p.answer(reply, request, response)
+}
+
+// header is what the remote sees of a request's headers: those of MCP, and no others.
+func (p *Proxy) header(request *wire.Request) (http.Header, error) {
+	header := http.Header{"Accept": {sse.MediaType}}
+	if request.HTTP.Method != http.MethodGet {
+		header = http.Header{"Accept": {"application/json, " + sse.MediaType}, "Content-Type": {"application/json"}}
+	}
+	for name, values := range request.HTTP.Header {
+		if strings.HasPrefix(name, "Mcp-") && name != envelope.HeaderSession || name == envelope.HeaderLastEventID {
+			header[name] = values
+		}
+	}
+	if request.Session() == "" {
+		return header, nil
+	}
+	sealed, _ := base64.RawURLEncoding.DecodeString(request.Session()) // what is damaged does not open
+	session, err := p.sessions.Open(sealed, []byte(request.Caller.User()))
+	if err != nil {
+		return nil, wire.ErrNoSession
+	}
+	header.Set(envelope.HeaderSession, string(session))
+	return header, nil
+}
+
+// findsSSE tries the old transport, as the specification tells clients to, on a server that has
+// refused a POST and never accepted one.
+func (p *Proxy) findsSSE(ctx context.Context, request *wire.Request, response *http.Response) bool {
+	if response.StatusCode/100 == 2 {
+		p.speaksStreamable.Store(true)
+	}
+	// A refusal in JSON is likely a legacy server's answer to a modern request.
+	unheard := request.Message.Method == envelope.Initialize || MediaType(response) != "application/json"
+	if p.speaksStreamable.Load() || !guidesClient(response.StatusCode) || !unheard {
+		return false
+	}
+	link, err := p.client.OpenEvents(ctx)
+	if err != nil {
+		return false
+	}
+	link.Close()
+	p.speaksSSE.Store(true)
+	return true
+}
+
+// guidesClient reports whether clients learn from a status the server's era, or that a session is over.
+func guidesClient(status int) bool {
+	return status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed
+}
+
+func (p *Proxy) answer(reply *wire.Reply, request *wire.Request, response *http.Response) error {
+	body, err := ReadBody(response, wire.MaxMessageBytes)
+	if err != nil {
+		return err
+	}
+	if wait := response.Header.Get("Retry-After"); wait != "" {
+		reply.Header().Set("Retry-After", wait)
+	}
+	status := response.StatusCode
+	passes := guidesClient(status) || status == http.StatusRequestEntityTooLarge || status == http.StatusTooManyRequests
+	message, err := envelope.Skim(body)
+	switch isAnswer := err == nil && message.IsResponse(); {
+	case isAnswer && (status/100 == 2 || passes):
+		reply.Answer(status, body)
+	case status/100 == 2 && !request.Message.IsRequest():
+		reply.WriteHeader(status)
+	case passes:
+		refusal := p.client.Refusal(response, body)
+		refusal.Status, refusal.Code = status, envelope.CodeInvalidRequest
+		return refusal
+	default:
+		return p.client.Refusal(response, body)
+	}
+	return nil
+}
+
+func stream(ctx context.Context, reply *wire.Reply, response *http.Response) error {
+	events := sse.NewReader(response.Body, wire.MaxMessageBytes)
+	err := reply.KeepAlive()
+	for err == nil {
+		var event sse.Event
+		if event, err = events.Next(); err == nil {
+			err = reply.Event(event)
+		}
+	}
+	switch {
+	case errors.Is(err, io.EOF) || ctx.Err() != nil:
+		return nil
+	case errors.Is(err, sse.ErrTooLarge):
+		return tooLarge(wire.MaxMessageBytes)
+	default:
+		return err
+	}
+}
