@@ -2,7 +2,7 @@
 export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath
 
-.PHONY: build test lint generate generate-api generate-store
+.PHONY: build test lint generate generate-api generate-store generate-proto
 
 build:
 	go build -o bin/ ./cmd/...
@@ -14,10 +14,16 @@ lint:
 	go vet ./...
 	hack/tool golangci-lint run
 
-generate: generate-api generate-store
+generate: generate-api generate-store generate-proto
 
 generate-api:
 	hack/generate-api
 
 generate-store:
 	hack/tool sqlc generate -f internal/store/sqlc.yaml
+
+generate-proto:
+	hack/tool buf format -w api/proto
+	mkdir -p dist && go run ./hack/protoimage > dist/api.binpb
+	hack/tool buf lint dist/api.binpb --path toolquay --config api/proto/buf.yaml
+	hack/tool buf generate dist/api.binpb --path toolquay --template api/proto/buf.gen.yaml

@@ -2,8 +2,6 @@ package directory
 
 import (
 	"context"
-	"crypto/subtle"
-	"encoding/hex"
 	"fmt"
 
 	"github.com/toolquay/toolquay/internal/seal"
@@ -21,21 +19,6 @@ func CreateKey(ctx context.Context, queries *store.Queries, params store.CreateK
 		return "", store.Session{}, fmt.Errorf("store the key: %w", err)
 	}
 	return key, session, nil
-}
-
-// NewClientSecret returns a random client secret, and the hash to store.
-func NewClientSecret() (plain, hash string) {
-	plain = secret.New(secret.ClientSecret)
-	return plain, hashClientSecret(plain)
-}
-
-// ClientSecretMatches reports whether plain is the secret for which NewClientSecret returned hash.
-func ClientSecretMatches(plain, hash string) bool {
-	return subtle.ConstantTimeCompare([]byte(hashClientSecret(plain)), []byte(hash)) == 1
-}
-
-func hashClientSecret(plain string) string {
-	return "sha256:" + hex.EncodeToString(secret.Hash(plain))
 }
 
 const providerSecretPurpose = "identity provider secret"

@@ -40,14 +40,16 @@ const listEvents = `-- name: ListEvents :many
 SELECT id, time, tenant, actor, action, target, detail, address FROM events
 WHERE ($1::bigint = 0 OR id < $1)
   AND ($2::text = '' OR tenant = $2)
-  AND ($3::text = '' OR lower(actor) = lower($3))
-  AND starts_with(action, $4::text)
-ORDER BY id DESC LIMIT $5
+  AND time >= $3
+  AND ($4::text = '' OR lower(actor) = lower($4))
+  AND starts_with(action, $5::text)
+ORDER BY id DESC LIMIT $6
 `
 
 type ListEventsParams struct {
 	Before  int64
 	Tenant  string
+	Since   time.Time
 	Actor   string
 	Action  string
 	MaxRows int32
@@ -57,6 +59,7 @@ func (q *Queries) ListEvents(ctx context.Context, arg ListEventsParams) ([]Event
 	rows, err := q.db.Query(ctx, listEvents,
 		arg.Before,
 		arg.Tenant,
+		arg.Since,
 		arg.Actor,
 		arg.Action,
 		arg.MaxRows,

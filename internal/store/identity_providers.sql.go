@@ -7,6 +7,43 @@ import (
 	"context"
 )
 
+const deleteConfiguredProviders = `-- name: DeleteConfiguredProviders :many
+DELETE FROM identity_providers WHERE configured AND name <> ALL (coalesce($1::text[], '{}')) RETURNING name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted, created_at
+`
+
+func (q *Queries) DeleteConfiguredProviders(ctx context.Context, kept []string) ([]IdentityProvider, error) {
+	rows, err := q.db.Query(ctx, deleteConfiguredProviders, kept)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []IdentityProvider
+	for rows.Next() {
+		var i IdentityProvider
+		if err := rows.Scan(
+			&i.Name,
+			&i.Tenant,
+			&i.Issuer,
+			&i.ClientID,
+			&i.SealedClientSecret,
+			&i.Domains,
+			&i.TenantClaim,
+			&i.GroupsClaim,
+			&i.CreateTenants,
+			&i.Configured,
+			&i.Vetted,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const deleteIdentityProvider = `-- name: DeleteIdentityProvider :exec
 DELETE FROM identity_providers WHERE name = $1
 `
@@ -16,8 +53,28 @@ func (q *Queries) DeleteIdentityProvider(ctx context.Context, name string) error
 	return err
 }
 
+const findRivalProvider = `-- name: FindRivalProvider :one
+SELECT name FROM identity_providers
+WHERE name <> $1 AND (domains && $2::text[] OR $3::boolean AND tenant IS NULL AND domains = '{}')
+LIMIT 1
+`
+
+type FindRivalProviderParams struct {
+	Name     string
+	Domains  []string
+	Fallback bool
+}
+
+// FindRivalProvider finds another provider that the same people would be sent to.
+func (q *Queries) FindRivalProvider(ctx context.Context, arg FindRivalProviderParams) (string, error) {
+	row := q.db.QueryRow(ctx, findRivalProvider, arg.Name, arg.Domains, arg.Fallback)
+	var name string
+	err := row.Scan(&name)
+	return name, err
+}
+
 const getIdentityProvider = `-- name: GetIdentityProvider :one
-SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, created_at FROM identity_providers WHERE name = $1
+SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted, created_at FROM identity_providers WHERE name = $1
 `
 
 func (q *Queries) GetIdentityProvider(ctx context.Context, name string) (IdentityProvider, error) {
@@ -34,13 +91,14 @@ func (q *Queries) GetIdentityProvider(ctx context.Context, name string) (Identit
 		&i.GroupsClaim,
 		&i.CreateTenants,
 		&i.Configured,
+		&i.Vetted,
 		&i.CreatedAt,
 	)
 	return i, err
 }
 
 const getIdentityProviderByDomain = `-- name: GetIdentityProviderByDomain :one
-SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, created_at FROM identity_providers WHERE domains @> ARRAY[$1::text] LIMIT 1
+SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted, created_at FROM identity_providers WHERE domains @> ARRAY[$1::text] LIMIT 1
 `
 
 func (q *Queries) GetIdentityProviderByDomain(ctx context.Context, domain string) (IdentityProvider, error) {
@@ -57,13 +115,14 @@ func (q *Queries) GetIdentityProviderByDomain(ctx context.Context, domain string
 		&i.GroupsClaim,
 		&i.CreateTenants,
 		&i.Configured,
+		&i.Vetted,
 		&i.CreatedAt,
 	)
 	return i, err
 }
 
 const listIdentityProviders = `-- name: ListIdentityProviders :many
-SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, created_at FROM identity_providers
+SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted, created_at FROM identity_providers
 WHERE name > $1 AND ($2::text = '' OR tenant = $2)
 ORDER BY name LIMIT $3
 `
@@ -94,6 +153,7 @@ func (q *Queries) ListIdentityProviders(ctx context.Context, arg ListIdentityPro
 			&i.GroupsClaim,
 			&i.CreateTenants,
 			&i.Configured,
+			&i.Vetted,
 			&i.CreatedAt,
 		); err != nil {
 			return nil, err
@@ -117,14 +177,14 @@ func (q *Queries) LockIdentityProviders(ctx context.Context) error {
 }
 
 const putIdentityProvider = `-- name: PutIdentityProvider :one
-INSERT INTO identity_providers (name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured)
-VALUES ($1, $2, $3, $4, $5, coalesce($6::text[], '{}'), $7, $8, $9, $10)
+INSERT INTO identity_providers (name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted)
+VALUES ($1, $2, $3, $4, $5, coalesce($6::text[], '{}'), $7, $8, $9, $10, $11)
 ON CONFLICT (name) DO UPDATE
 SET tenant = excluded.tenant, issuer = excluded.issuer, client_id = excluded.client_id,
     sealed_client_secret = excluded.sealed_client_secret, domains = excluded.domains,
     tenant_claim = excluded.tenant_claim, groups_claim = excluded.groups_claim,
-    create_tenants = excluded.create_tenants, configured = excluded.configured
-RETURNING name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, created_at
+    create_tenants = excluded.create_tenants, configured = excluded.configured, vetted = excluded.vetted
+RETURNING name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted, created_at
 `
 
 type PutIdentityProviderParams struct {
@@ -138,6 +198,7 @@ type PutIdentityProviderParams struct {
 	GroupsClaim        string
 	CreateTenants      bool
 	Configured         bool
+	Vetted             bool
 }
 
 func (q *Queries) PutIdentityProvider(ctx context.Context, arg PutIdentityProviderParams) (IdentityProvider, error) {
@@ -152,6 +213,7 @@ func (q *Queries) PutIdentityProvider(ctx context.Context, arg PutIdentityProvid
 		arg.GroupsClaim,
 		arg.CreateTenants,
 		arg.Configured,
+		arg.Vetted,
 	)
 	var i IdentityProvider
 	err := row.Scan(
@@ -165,6 +227,7 @@ func (q *Queries) PutIdentityProvider(ctx context.Context, arg PutIdentityProvid
 		&i.GroupsClaim,
 		&i.CreateTenants,
 		&i.Configured,
+		&i.Vetted,
 		&i.CreatedAt,
 	)
 	return i, err
@@ -176,5 +239,15 @@ UPDATE identity_providers SET sealed_client_secret = $1 WHERE name = $2
 
 func (q *Queries) ResealIdentityProvider(ctx context.Context, sealedClientSecret []byte, name string) error {
 	_, err := q.db.Exec(ctx, resealIdentityProvider, sealedClientSecret, name)
+	return err
+}
+
+const suspendConfiguredProviders = `-- name: SuspendConfiguredProviders :exec
+UPDATE identity_providers SET domains = ARRAY[name || '.invalid'] WHERE configured
+`
+
+// SuspendConfiguredProviders has them claim no email, until the transaction writes them again.
+func (q *Queries) SuspendConfiguredProviders(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, suspendConfiguredProviders)
 	return err
 }

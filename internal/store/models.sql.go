@@ -47,6 +47,7 @@ type IdentityProvider struct {
 	GroupsClaim        string
 	CreateTenants      bool
 	Configured         bool
+	Vetted             bool
 	CreatedAt          time.Time
 }
 

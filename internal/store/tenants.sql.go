@@ -130,24 +130,18 @@ func (q *Queries) ListTenantDomains(ctx context.Context, tenants []string) ([]Te
 
 const listTenants = `-- name: ListTenants :many
 SELECT name, labels, disabled, created_at FROM tenants
-WHERE name > $1 AND ($2::text = '' OR name = $2) AND strpos(name, lower($3::text)) > 0
-ORDER BY name LIMIT $4
+WHERE name > $1 AND strpos(name, lower($2::text)) > 0
+ORDER BY name LIMIT $3
 `
 
 type ListTenantsParams struct {
 	After   string
-	Tenant  string
 	Search  string
 	MaxRows int32
 }
 
 func (q *Queries) ListTenants(ctx context.Context, arg ListTenantsParams) ([]Tenant, error) {
-	rows, err := q.db.Query(ctx, listTenants,
-		arg.After,
-		arg.Tenant,
-		arg.Search,
-		arg.MaxRows,
-	)
+	rows, err := q.db.Query(ctx, listTenants, arg.After, arg.Search, arg.MaxRows)
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,7 @@ CREATE TABLE identity_providers (
     groups_claim         text        NOT NULL DEFAULT '',
     create_tenants       boolean     NOT NULL DEFAULT false,
     configured           boolean     NOT NULL DEFAULT false, -- from the start-up settings, not the API
+    vetted               boolean     NOT NULL DEFAULT false, -- the platform chose the issuer, so it may be a private address
     created_at           timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX ON identity_providers USING gin (domains);

@@ -6,6 +6,7 @@ VALUES (@time, @tenant, @actor, @action, @target, @detail, @address);
 SELECT * FROM events
 WHERE (@before::bigint = 0 OR id < @before)
   AND (@tenant::text = '' OR tenant = @tenant)
+  AND time >= @since
   AND (@actor::text = '' OR lower(actor) = lower(@actor))
   AND starts_with(action, @action::text)
 ORDER BY id DESC LIMIT @max_rows;

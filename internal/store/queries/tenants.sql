@@ -15,7 +15,7 @@ INSERT INTO tenants (name) VALUES ($1) ON CONFLICT DO NOTHING;
 
 -- name: ListTenants :many
 SELECT * FROM tenants
-WHERE name > @after AND (@tenant::text = '' OR name = @tenant) AND strpos(name, lower(@search::text)) > 0
+WHERE name > @after AND strpos(name, lower(@search::text)) > 0
 ORDER BY name LIMIT @max_rows;
 
 -- name: UpdateTenant :one

@@ -1,0 +1,139 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"buf.build/go/protovalidate"
+	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	toolquayv1 "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+)
+
+const callTimeout = 30 * time.Second
+
+// method is one mounted method.
+type method struct {
+	rule    toolquayv1.Rule
+	impl    any
+	handler grpc.MethodHandler
+}
+
+// RuleOf returns the rule that a method declares.
+func RuleOf(method protoreflect.MethodDescriptor) toolquayv1.Rule {
+	return proto.GetExtension(method.Options(), toolquayv1.E_Rule).(toolquayv1.Rule)
+}
+
+// addMethods refuses a service with a method that the guard would not cover.
+func (s *Server) addMethods(service *grpc.ServiceDesc, impl any) error {
+	if len(service.Streams) > 0 {
+		return fmt.Errorf("%s has a stream, and only unary methods are guarded", service.ServiceName)
+	}
+	for _, unary := range service.Methods {
+		found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(service.ServiceName + "." + unary.MethodName))
+		if err != nil {
+			return err
+		}
+		rule := RuleOf(found.(protoreflect.MethodDescriptor))
+		if rule == toolquayv1.Rule_RULE_UNSPECIFIED {
+			return fmt.Errorf("%s declares no rule for who may call it", found.FullName())
+		}
+		s.methods["/"+service.ServiceName+"/"+unary.MethodName] = method{rule: rule, impl: impl, handler: unary.Handler}
+	}
+	return nil
+}
+
+// guard stands before every method, however it is called.
+func (s *Server) guard(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	label(ctx, info.FullMethod)
+	defer func() {
+		// gRPC runs methods on goroutines of its own, where a panic would end the process.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+		err = s.publicError(ctx, info.FullMethod, err)
+	}()
+
+	actor, err := s.Identify(ctx)
+	if err != nil {
+		return nil, err
+	}
+	message := request.(proto.Message)
+	if err := authorize(actor, s.methods[info.FullMethod].rule, message.ProtoReflect()); err != nil {
+		return nil, err
+	}
+	if err := s.Validate(message); err != nil {
+		return nil, err
+	}
+	return handler(context.WithValue(ctx, actorKey{}, actor), request)
+}
+
+// label names the method in the HTTP request's span and latency sample.
+func label(ctx context.Context, fullMethod string) {
+	name := semconv.RPCMethod(fullMethod[1:])
+	trace.SpanFromContext(ctx).SetAttributes(name)
+	if labeler, ok := otelhttp.LabelerFromContext(ctx); ok {
+		labeler.Add(name)
+	}
+}
+
+func authorize(actor Actor, rule toolquayv1.Rule, request protoreflect.Message) error {
+	switch {
+	case rule == toolquayv1.Rule_RULE_ANYONE:
+		return nil
+	case actor.Anonymous():
+		return status.Error(codes.Unauthenticated, "send the admin token, or a token from `toolquay login`, as a bearer token")
+	case actor.Holder != nil:
+		return status.Error(codes.PermissionDenied, "a token or key for an MCP server cannot manage anything: use `toolquay login`")
+	case rule == toolquayv1.Rule_RULE_PERSON && actor.UserID != "",
+		rule == toolquayv1.Rule_RULE_PLATFORM_ADMIN && actor.PlatformAdmin:
+		return nil
+	case rule == toolquayv1.Rule_RULE_TENANT_ADMIN && actor.Administers(actor.Tenant):
+		return confine(actor, request)
+	default:
+		return status.Error(codes.PermissionDenied, "only "+entitled[rule]+" may do this")
+	}
+}
+
+var entitled = map[toolquayv1.Rule]string{
+	toolquayv1.Rule_RULE_PERSON:         "a person who has signed in",
+	toolquayv1.Rule_RULE_TENANT_ADMIN:   "an administrator",
+	toolquayv1.Rule_RULE_PLATFORM_ADMIN: "the platform's administrator",
+}
+
+// confine holds a request's `tenant` to the actor's own. A method that has no such field must ask
+// Actor.Administers about the object that it finds.
+func confine(actor Actor, request protoreflect.Message) error {
+	field := request.Descriptor().Fields().ByName("tenant")
+	if field == nil {
+		return nil
+	}
+	tenant, err := actor.Within(request.Get(field).String())
+	if err != nil {
+		return err
+	}
+	request.Set(field, protoreflect.ValueOfString(tenant))
+	return nil
+}
+
+// Validate checks a message against the constraints in its .proto file. Requests have been checked.
+func (s *Server) Validate(message proto.Message) error {
+	err := s.validator.Validate(message)
+	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
+		first := invalid.Violations[0].Proto
+		return Invalid(protovalidate.FieldPathString(first.GetField()), "%s", first.GetMessage())
+	}
+	return err
+}

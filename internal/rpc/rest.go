@@ -1,0 +1,50 @@
+package rpc
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+)
+
+// JSON is how messages are written for people and scripts: empty lists and false are spelled out.
+var JSON = protojson.MarshalOptions{EmitDefaultValues: true}
+
+func newRESTMux() *runtime.ServeMux {
+	return runtime.NewServeMux(
+		// Unlike the default marshaler, this one refuses a field that it does not know.
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: JSON}),
+		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved),
+		runtime.WithDisablePathLengthFallback(),
+		runtime.WithDisableHTTPMethodOverride(),
+		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+			writeStatus(w, HTTPStatus(w.Header(), err), status.Convert(err))
+		}),
+		runtime.WithRoutingErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, code int) {
+			writeStatus(w, code, status.New(codes.NotFound, "the API has no such method and path: see "+restPrefix+"openapi.json"))
+		}),
+	)
+}
+
+// HTTPStatus returns the status for a method's error, and sets the headers that go with it.
+func HTTPStatus(header http.Header, err error) int {
+	code := status.Code(err)
+	switch code {
+	case codes.Unauthenticated:
+		header.Set("WWW-Authenticate", "Bearer")
+	case codes.Unavailable:
+		header.Set("Retry-After", "5")
+	}
+	return runtime.HTTPStatusFromCode(code)
+}
+
+func writeStatus(w http.ResponseWriter, code int, problem *status.Status) {
+	// This fails only on text that is not UTF-8, and then the status code is left to speak.
+	body, _ := JSON.Marshal(problem.Proto())
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_, _ = w.Write(body)
+}

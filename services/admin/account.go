@@ -1,0 +1,106 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/password"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/throttle"
+)
+
+// passwordGuesses keeps whoever has stolen a session from also finding its password.
+var passwordGuesses = throttle.Rate{Burst: 5, Every: 5 * time.Second}
+
+type accounts struct {
+	pb.UnimplementedAccountServiceServer
+	*Service
+	guesses *throttle.Buckets
+}
+
+func (s accounts) GetAccount(ctx context.Context, _ *pb.GetAccountRequest) (*pb.User, error) {
+	t := s.read(ctx)
+	row, err := t.user(ctx, t.actor.Tenant, t.actor.UserID)
+	return userMessage(row), err
+}
+
+func (s accounts) ChangePassword(ctx context.Context, request *pb.ChangePasswordRequest) (*emptypb.Empty, error) {
+	proven, err := s.provePassword(ctx, request.CurrentPassword)
+	if err != nil {
+		return nil, err
+	}
+	hash, err := hashPassword(ctx, "newPassword", request.NewPassword)
+	if err != nil {
+		return nil, err
+	}
+	return change(ctx, s.Service, func(t tx) (*emptypb.Empty, error) {
+		row, err := t.lockUser(ctx, proven.Tenant, proven.ID)
+		if err != nil {
+			return nil, err
+		}
+		if row.PasswordHash != proven.PasswordHash {
+			return nil, status.Error(codes.Aborted, "the password was changed by someone else just now")
+		}
+		if _, err := t.setPassword(ctx, row, hash); err != nil {
+			return nil, err
+		}
+		return new(emptypb.Empty), t.record(ctx, row.Tenant, "user.update", row.Email, "password")
+	})
+}
+
+func (s accounts) provePassword(ctx context.Context, candidate string) (store.User, error) {
+	t := s.read(ctx)
+	row, err := t.user(ctx, t.actor.Tenant, t.actor.UserID)
+	if err != nil {
+		return row, err
+	}
+	if row.Issuer != "" {
+		return row, errFederated
+	}
+	right, err := s.guesses.Guess(ctx, row.ID, func() (bool, error) { return password.Verify(ctx, row.PasswordHash, candidate) })
+	switch {
+	case errors.Is(err, throttle.ErrTooManyGuesses):
+		return row, status.Error(codes.ResourceExhausted, "too many wrong passwords: wait a minute")
+	case err == nil && !right:
+		return row, rpc.Invalid("currentPassword", "is wrong")
+	}
+	return row, busy(err)
+}
+
+func (s accounts) ListOwnSessions(ctx context.Context, request *pb.ListOwnSessionsRequest) (*pb.ListSessionsResponse, error) {
+	listed, next, err := listSessions(ctx, s.read(ctx), request, own(ctx), sessionMessage)
+	return &pb.ListSessionsResponse{Sessions: listed, NextPageToken: next}, err
+}
+
+func (s accounts) DeleteOwnSession(ctx context.Context, request *pb.DeleteOwnSessionRequest) (*emptypb.Empty, error) {
+	return s.revoke(ctx, request.Id, own(ctx))
+}
+
+func (s accounts) CreateOwnKey(ctx context.Context, request *pb.CreateOwnKeyRequest) (*pb.Key, error) {
+	return change(ctx, s.Service, func(t tx) (*pb.Key, error) {
+		if user := strings.TrimSpace(request.Key.User); user != "" && !strings.EqualFold(user, t.actor.Name) {
+			return nil, rpc.Invalid("user", "your own key acts for you: leave this out")
+		}
+		return t.createKey(ctx, t.actor.Tenant, t.actor.UserID, request.Key)
+	})
+}
+
+func (s accounts) ListOwnKeys(ctx context.Context, request *pb.ListOwnKeysRequest) (*pb.ListKeysResponse, error) {
+	filter := own(ctx)
+	filter.KeysOnly = true
+	listed, next, err := listSessions(ctx, s.read(ctx), request, filter, keyMessage)
+	return &pb.ListKeysResponse{Keys: listed, NextPageToken: next}, err
+}
+
+// own is the filter for the caller's sessions.
+func own(ctx context.Context) store.ListSessionsParams {
+	return store.ListSessionsParams{UserID: new(rpc.ActorFrom(ctx).UserID)}
+}

@@ -1,0 +1,80 @@
+// Package admin is the API that manages tenants, users, clients, keys, sessions and identity
+// providers. Who may call each method is declared beside it in api/proto, and enforced by rpc.
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/authn"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/clientaddr"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/seal"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/telemetry"
+	"github.com/toolquay/toolquay/internal/throttle"
+)
+
+// Config is what the admin API needs.
+type Config struct {
+	DB            *store.DB
+	Catalog       *catalog.Catalog
+	Keyring       *seal.Keyring
+	Authenticator *authn.Authenticator
+	// AdminToken is the bearer token of the platform's administrator.
+	AdminToken string
+	// IdentityProviders is a YAML or JSON list of providers to apply at start. Each is written as
+	// for the API, but names the variable that holds its secret in clientSecretEnv. Providers that
+	// an earlier start applied, and that are no longer listed, are deleted.
+	IdentityProviders []byte
+	Telemetry         telemetry.Providers
+	Now               func() time.Time
+}
+
+// Service is the admin API's handler.
+type Service struct {
+	*rpc.Server
+	config Config
+}
+
+// New reseals secrets under the first master key, applies Config.IdentityProviders, and returns the API.
+func New(ctx context.Context, config Config) (*Service, error) {
+	server, err := rpc.New(rpc.Config{
+		Authenticator: config.Authenticator,
+		AdminToken:    config.AdminToken,
+		Addresses:     clientaddr.NewCarrier(config.Keyring),
+		Telemetry:     config.Telemetry,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{Server: server, config: config}
+	if err := s.mount(); err != nil {
+		return nil, err
+	}
+	if err := s.resealProviders(ctx); err != nil {
+		return nil, fmt.Errorf("reseal the secrets of identity providers: %w", err)
+	}
+	if err := s.applyProviders(ctx); err != nil {
+		return nil, fmt.Errorf("apply the identity providers: %w", err)
+	}
+	return s, nil
+}
+
+func (s *Service) mount() error {
+	guesses := throttle.New(passwordGuesses, s.config.Now)
+	return errors.Join(
+		rpc.Mount(s.Server, &pb.TenantService_ServiceDesc, tenants{Service: s}, pb.RegisterTenantServiceHandlerClient, pb.NewTenantServiceClient),
+		rpc.Mount(s.Server, &pb.UserService_ServiceDesc, users{Service: s}, pb.RegisterUserServiceHandlerClient, pb.NewUserServiceClient),
+		rpc.Mount(s.Server, &pb.ClientService_ServiceDesc, clients{Service: s}, pb.RegisterClientServiceHandlerClient, pb.NewClientServiceClient),
+		rpc.Mount(s.Server, &pb.KeyService_ServiceDesc, keys{Service: s}, pb.RegisterKeyServiceHandlerClient, pb.NewKeyServiceClient),
+		rpc.Mount(s.Server, &pb.SessionService_ServiceDesc, sessions{Service: s}, pb.RegisterSessionServiceHandlerClient, pb.NewSessionServiceClient),
+		rpc.Mount(s.Server, &pb.IdentityProviderService_ServiceDesc, providers{Service: s}, pb.RegisterIdentityProviderServiceHandlerClient, pb.NewIdentityProviderServiceClient),
+		rpc.Mount(s.Server, &pb.EventService_ServiceDesc, events{Service: s}, pb.RegisterEventServiceHandlerClient, pb.NewEventServiceClient),
+		rpc.Mount(s.Server, &pb.AccountService_ServiceDesc, accounts{Service: s, guesses: guesses}, pb.RegisterAccountServiceHandlerClient, pb.NewAccountServiceClient),
+	)
+}

@@ -1,0 +1,82 @@
+package admin
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/store"
+)
+
+const (
+	eventRetention = 400 * day
+	sweepInterval  = time.Hour
+	sweepBatch     = 10_000
+)
+
+type events struct {
+	pb.UnimplementedEventServiceServer
+	*Service
+}
+
+func (s events) ListEvents(ctx context.Context, request *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
+	page, err := rpc.OpenPage[int64](request)
+	if err != nil {
+		return nil, err
+	}
+	t := s.read(ctx)
+	filter := store.ListEventsParams{
+		Tenant: request.Tenant, Actor: strings.TrimSpace(request.Actor), Action: request.Action,
+		Before: page.After, MaxRows: page.MaxRows(),
+	}
+	if !t.actor.PlatformAdmin {
+		// The events of a deleted tenant are not for the next one that gets its name.
+		tenant, err := t.tenant(ctx, request.Tenant)
+		if err != nil {
+			return nil, err
+		}
+		filter.Since = tenant.CreatedAt
+	}
+	rows, err := t.ListEvents(ctx, filter)
+	listed, next := rpc.ClosePage(page, rows, func(row store.Event) int64 { return row.ID }, eventMessage)
+	return &pb.ListEventsResponse{Events: listed, NextPageToken: next}, err
+}
+
+func eventMessage(row store.Event) *pb.Event {
+	return &pb.Event{
+		Time:    timestamppb.New(row.Time),
+		Tenant:  row.Tenant,
+		Actor:   row.Actor,
+		Action:  row.Action,
+		Target:  row.Target,
+		Detail:  row.Detail,
+		Address: row.Address,
+	}
+}
+
+// Run sweeps old events until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	for {
+		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
+			s.config.Telemetry.Log.WarnContext(ctx, "cannot sweep old events", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(sweepInterval):
+		}
+	}
+}
+
+func (s *Service) sweep(ctx context.Context) error {
+	for {
+		swept, err := s.config.DB.SweepEvents(ctx, s.config.Now().Add(-eventRetention), sweepBatch)
+		if err != nil || swept < sweepBatch {
+			return err
+		}
+	}
+}

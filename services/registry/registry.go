@@ -1,0 +1,101 @@
+// Package registry tells each caller which servers and tools it may use, through toolquay's own API
+// and through the official MCP registry API.
+package registry
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"strings"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/authn"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/site"
+	"github.com/toolquay/toolquay/internal/telemetry"
+)
+
+// Config is what the registry needs.
+type Config struct {
+	Site          *site.Site
+	Catalog       *catalog.Catalog
+	Authenticator *authn.Authenticator
+	// AdminToken sees every server. It may be empty.
+	AdminToken string
+	Telemetry  telemetry.Providers
+}
+
+// New returns the handler for /api/v1/servers, /v0.1/ and gRPC's RegistryService.
+func New(config Config) (*rpc.Server, error) {
+	server, err := rpc.New(rpc.Config{Authenticator: config.Authenticator, AdminToken: config.AdminToken, Telemetry: config.Telemetry})
+	if err != nil {
+		return nil, err
+	}
+	r := &registry{site: config.Site, catalog: config.Catalog}
+	r.routeOfficialAPI(server)
+	return server, rpc.Mount(server, &pb.RegistryService_ServiceDesc, r, pb.RegisterRegistryServiceHandlerClient, pb.NewRegistryServiceClient)
+}
+
+type registry struct {
+	pb.UnimplementedRegistryServiceServer
+	site    *site.Site
+	catalog *catalog.Catalog
+}
+
+func (r *registry) ListServers(ctx context.Context, request *pb.ListServersRequest) (*pb.ListServersResponse, error) {
+	page, err := rpc.OpenPage[string](request)
+	if err != nil {
+		return nil, err
+	}
+	words := strings.Fields(strings.ToLower(request.Search))
+	found := r.find(rpc.ActorFrom(ctx), page, func(v view) bool { return v.mentions(words) })
+	servers, next := rpc.ClosePage(page, found, view.key, r.describe)
+	return &pb.ListServersResponse{Servers: servers, NextPageToken: next}, nil
+}
+
+func (r *registry) GetServer(ctx context.Context, request *pb.GetServerRequest) (*pb.Server, error) {
+	ref := catalog.Ref{Namespace: request.Namespace, Name: request.Name}
+	found, ok := r.lookUp(rpc.ActorFrom(ctx), ref)
+	if !ok {
+		return nil, rpc.NotFound("server", ref.String())
+	}
+	return r.describe(found), nil
+}
+
+// find returns the rows for one page of the servers that actor can see and keep wants.
+func (r *registry) find(actor rpc.Actor, page rpc.Page[string], keep func(view) bool) []view {
+	servers := r.catalog.Snapshot().Servers()
+	start := sort.Search(len(servers), func(i int) bool { return servers[i].Ref.String() > page.After })
+	var found []view
+	for _, server := range servers[start:] {
+		if v, ok := viewOf(server, actor); ok && keep(v) {
+			found = append(found, v)
+		}
+		if len(found) == int(page.MaxRows()) {
+			break
+		}
+	}
+	return found
+}
+
+func (r *registry) lookUp(actor rpc.Actor, ref catalog.Ref) (view, bool) {
+	server, ok := r.catalog.Snapshot().Server(ref)
+	if !ok {
+		return view{}, false
+	}
+	return viewOf(server, actor)
+}
+
+// mentions searches only what the caller can see, so that a search gives away no hidden tool.
+func (v view) mentions(words []string) bool {
+	if len(words) == 0 {
+		return true
+	}
+	texts := []string{v.key(), v.server.Spec.Title, v.server.Spec.Description}
+	for _, tool := range v.tools() {
+		texts = append(texts, tool.Name, tool.Summary)
+	}
+	text := strings.ToLower(strings.Join(texts, " "))
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
