@@ -13,6 +13,26 @@ type AccessChange struct {
 	LoggedAt time.Time
 }
 
+type AuthorizationCode struct {
+	Hash          []byte
+	ClientID      string
+	UserID        string
+	SessionID     string
+	RedirectUri   string
+	CodeChallenge string
+	Server        string
+	Scopes        []string
+	Tools         []string
+	UsedAt        *time.Time
+	ExpiresAt     time.Time
+}
+
+type BrowserSession struct {
+	Hash      []byte
+	UserID    string
+	ExpiresAt time.Time
+}
+
 type Client struct {
 	ID           string
 	Tenant       *string
@@ -23,6 +43,20 @@ type Client struct {
 	GrantTypes   []string
 	AllowNoPkce  bool
 	CreatedAt    time.Time
+}
+
+type ClientAssertion struct {
+	Hash      []byte
+	ExpiresAt time.Time
+}
+
+type ClientDescription struct {
+	ClientID   string
+	JwksUri    string
+	Jwks       string
+	FreshUntil time.Time
+	GoodUntil  time.Time
+	ExpiresAt  time.Time
 }
 
 type Event struct {
@@ -49,6 +83,20 @@ type IdentityProvider struct {
 	Configured         bool
 	Vetted             bool
 	CreatedAt          time.Time
+}
+
+type PendingSignIn struct {
+	Hash      []byte
+	Provider  string
+	Next      string
+	ExpiresAt time.Time
+}
+
+type RefreshToken struct {
+	Hash      []byte
+	SessionID string
+	UsedAt    *time.Time
+	ExpiresAt time.Time
 }
 
 type Session struct {

@@ -1,0 +1,73 @@
+package authserver
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+
+	"github.com/toolquay/toolquay/internal/directory"
+	"github.com/toolquay/toolquay/internal/page"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/websession"
+)
+
+const (
+	byPassword = "password"
+	bySSO      = "sso"
+)
+
+// attempt is as much as is known of someone who is signing in.
+type attempt struct {
+	method, provider string
+	tenant, email    string
+}
+
+// admit signs in a user who has proved who they are, unless they or their tenant are disabled.
+func (s *Server) admit(w http.ResponseWriter, r *http.Request, tried attempt, user store.User, next string) error {
+	tenant, err := s.db.GetTenant(r.Context(), user.Tenant)
+	if err != nil {
+		return fmt.Errorf("look up a tenant: %w", err)
+	}
+	if user.Disabled || tenant.Disabled {
+		return s.refuse(r, tried, "this account or its organisation is disabled", next)
+	}
+	if err := s.record(r, tried, directory.SignedIn, ""); err != nil {
+		return err
+	}
+	if err := s.browsers.Start(w, r, user.ID); err != nil {
+		return err
+	}
+	s.counters.countSignIn(r.Context(), tried.method, "ok")
+	http.Redirect(w, r, next, http.StatusSeeOther)
+	return nil
+}
+
+// refuse records a refusal, and returns the page that tells its reason.
+func (s *Server) refuse(r *http.Request, tried attempt, reason, next string) error {
+	if err := s.recordRefusal(r, tried, reason); err != nil {
+		return err
+	}
+	return &page.Error{
+		Status: http.StatusForbidden,
+		Title:  "You cannot be signed in",
+		Text:   "Tell your administrator that " + reason + ".",
+		Retry:  websession.LoginURL(next),
+	}
+}
+
+func (s *Server) recordRefusal(r *http.Request, tried attempt, reason string) error {
+	s.counters.countSignIn(r.Context(), tried.method, "refused")
+	return s.record(r, tried, directory.SignInRefused, reason)
+}
+
+func (s *Server) record(r *http.Request, tried attempt, action, detail string) error {
+	return directory.Record(r.Context(), s.db.Queries, directory.Event{
+		Time:    s.now(),
+		Tenant:  tried.tenant,
+		Actor:   tried.email,
+		Action:  action,
+		Target:  cmp.Or(tried.provider, tried.method),
+		Detail:  detail,
+		Address: s.addresses.Of(r).String(),
+	})
+}

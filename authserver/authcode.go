@@ -1,0 +1,104 @@
+package authserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+
+	"golang.org/x/oauth2"
+
+	"github.com/toolquay/toolquay/internal/secret"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/websession"
+)
+
+var (
+	codeVerifier = regexp.MustCompile(`^[A-Za-z0-9._~-]{43,128}$`)
+
+	errDeadCode = invalidGrant("the code is unknown, used or expired: authorize again")
+)
+
+func (s *Server) redeemCode(r *http.Request, caller client) (issued, error) {
+	if r.PostForm.Get("code") == "" {
+		return issued{}, invalidRequest("give the code")
+	}
+	found, err := s.db.GetCode(r.Context(), secret.Hash(r.PostForm.Get("code")), s.now())
+	code := found.AuthorizationCode
+	if errors.Is(err, store.ErrNotFound) || err == nil && code.ClientID != caller.ID {
+		return issued{}, errDeadCode
+	}
+	if err != nil {
+		return issued{}, fmt.Errorf("look up a code: %w", err)
+	}
+	if err := checkProof(code, r.PostForm); err != nil {
+		return issued{}, err
+	}
+	if code.UsedAt != nil {
+		// A prompt repeat is a retry or a race, and a late one means that the code has leaked.
+		if s.now().Sub(*code.UsedAt) > s.grace {
+			return issued{}, s.endLeaked(r.Context(), code.SessionID, errDeadCode)
+		}
+		return issued{}, errDeadCode
+	}
+	scopes, err := s.usableScopes(r.PostForm, websession.User{User: found.User, TenantLabels: found.Labels}, code.Server, code.Scopes)
+	if err != nil {
+		return issued{}, err
+	}
+	code.Scopes = scopes
+	return s.startSession(r.Context(), caller, code, found.User.Tenant)
+}
+
+// checkProof checks that whoever redeems a code is who asked for it. OAuth 2.1 no longer asks for
+// the redirect URI here, but one that is given must be the same.
+func checkProof(code store.AuthorizationCode, form url.Values) error {
+	verifier := form.Get("code_verifier")
+	switch {
+	case conflict(form.Get("redirect_uri"), code.RedirectUri):
+		return invalidGrant("redirect_uri must be the same as in the authorization request")
+	case code.CodeChallenge == "" && verifier == "":
+		return nil
+	case code.CodeChallenge == "":
+		return invalidGrant("the authorization request had no code_challenge, so send no code_verifier")
+	case !codeVerifier.MatchString(verifier):
+		return invalidGrant("send the code_verifier: 43 to 128 letters, digits or characters of -._~")
+	case oauth2.S256ChallengeFromVerifier(verifier) != code.CodeChallenge:
+		return invalidGrant("the code_verifier does not match the code_challenge")
+	}
+	return nil
+}
+
+// startSession uses the code up and creates its session, or does neither.
+func (s *Server) startSession(ctx context.Context, caller client, code store.AuthorizationCode, tenant string) (issued, error) {
+	now, lifetime := s.now(), singleTokenLifetime
+	result := issued{scopes: code.Scopes}
+	if caller.mayUse(grantRefresh) {
+		lifetime, result.refreshToken = sessionLifetime, secret.New(secret.RefreshToken)
+	}
+	err := s.db.InTx(ctx, func(queries *store.Queries) error {
+		won, err := queries.UseCode(ctx, now, code.Hash)
+		if err != nil {
+			return err
+		}
+		if won == 0 {
+			return errDeadCode
+		}
+		result.session, err = queries.CreateGrant(ctx, store.CreateGrantParams{
+			ID: &code.SessionID, Tenant: tenant, UserID: &code.UserID, ClientID: caller.ID,
+			Server: code.Server, Scopes: code.Scopes, Tools: code.Tools,
+			CreatedAt: now, ExpiresAt: now.Add(lifetime),
+		})
+		if err != nil || result.refreshToken == "" {
+			return err
+		}
+		return queries.CreateRefreshToken(ctx, store.CreateRefreshTokenParams{
+			Hash: secret.Hash(result.refreshToken), SessionID: code.SessionID, ExpiresAt: now.Add(refreshLifetime),
+		})
+	})
+	if err != nil {
+		return issued{}, fmt.Errorf("start a session: %w", err)
+	}
+	return result, nil
+}

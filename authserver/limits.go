@@ -1,0 +1,59 @@
+package authserver
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/toolquay/toolquay/internal/clientaddr"
+	"github.com/toolquay/toolquay/internal/throttle"
+)
+
+// Every rate counts by the caller's network, never by account alone, which would let a stranger
+// lock its owner out. They leave room for an office or a hosted client behind one address.
+var (
+	signInRate           = throttle.Rate{Burst: 1000, Every: time.Second / 20}
+	guessRate            = throttle.Rate{Burst: 10, Every: time.Second} // for one account or client
+	registrationRate     = throttle.Rate{Burst: 1000, Every: time.Second / 5}
+	sameRegistrationRate = throttle.Rate{Burst: 400, Every: time.Second / 2}
+	tokenRate            = throttle.Rate{Burst: 20_000, Every: time.Second / 5000}
+	refusedTokenRate     = throttle.Rate{Burst: 600, Every: time.Second / 20}
+	fetchRate            = throttle.Rate{Burst: 100, Every: time.Second}
+)
+
+type limits struct {
+	signIns, passwordGuesses, secretGuesses *throttle.Buckets
+	registrations, sameRegistrations        *throttle.Buckets
+	tokens, refusedTokens                   *throttle.Buckets
+	fetches                                 *throttle.Buckets
+}
+
+func newLimits(now func() time.Time) limits {
+	return limits{
+		signIns:           throttle.New(signInRate, now),
+		passwordGuesses:   throttle.New(guessRate, now),
+		secretGuesses:     throttle.New(guessRate, now),
+		registrations:     throttle.New(registrationRate, now),
+		sameRegistrations: throttle.New(sameRegistrationRate, now),
+		tokens:            throttle.New(tokenRate, now),
+		refusedTokens:     throttle.New(refusedTokenRate, now),
+		fetches:           throttle.New(fetchRate, now),
+	}
+}
+
+func (s *Server) network(r *http.Request) string { return clientaddr.Network(s.addresses.Of(r)) }
+
+// throttled limits a handler's requests, and much more tightly those that it refuses.
+func (s *Server) throttled(handler handlerFunc) handlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		network := s.network(r)
+		if s.limits.refusedTokens.Empty(network) || !s.limits.tokens.Take(network) {
+			return tooManyRequests("too many requests have come from this address: slow down")
+		}
+		err := handler(w, r)
+		if refusal, ok := errors.AsType[*oauthError](err); ok && refusal.status < http.StatusInternalServerError {
+			s.limits.refusedTokens.Take(network)
+		}
+		return err
+	}
+}

@@ -1,0 +1,32 @@
+-- name: CreateBrowserSession :exec
+INSERT INTO browser_sessions (hash, user_id, expires_at) VALUES (@hash, @user_id, @expires_at);
+
+-- name: GetBrowserUser :one
+SELECT sqlc.embed(u), t.labels
+FROM browser_sessions b
+JOIN users u ON u.id = b.user_id AND NOT u.disabled
+JOIN tenants t ON t.name = u.tenant AND NOT t.disabled
+WHERE b.hash = @hash AND b.expires_at > @now;
+
+-- name: DeleteBrowserSession :exec
+DELETE FROM browser_sessions WHERE hash = $1;
+
+-- GetProviderForDomain prefers the provider that names the domain to the platform's, which names none.
+-- name: GetProviderForDomain :one
+SELECT * FROM identity_providers
+WHERE domains @> ARRAY[@domain::text] OR (tenant IS NULL AND domains = '{}')
+ORDER BY domains = '{}', name LIMIT 1;
+
+-- name: CreatePendingSignIn :exec
+INSERT INTO pending_sign_ins (hash, provider, next, expires_at) VALUES (@hash, @provider, @next, @expires_at);
+
+-- name: TakePendingSignIn :one
+DELETE FROM pending_sign_ins WHERE hash = @hash AND expires_at > @now RETURNING provider, next;
+
+-- PutFederatedUser leaves the groups alone if it is given none, not even an empty list.
+-- name: PutFederatedUser :one
+INSERT INTO users AS u (tenant, email, issuer, subject, groups)
+VALUES (@tenant, @email, @issuer, @subject, coalesce(@groups::text[], '{}'))
+ON CONFLICT (tenant, issuer, subject) WHERE issuer <> '' DO UPDATE
+SET email = excluded.email, groups = coalesce(@groups::text[], u.groups)
+RETURNING *;
