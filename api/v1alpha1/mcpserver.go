@@ -75,6 +75,14 @@ type MCPServerSpec struct {
 	// Access says who may use the server, and which parts of it.
 	// +optional
 	Access Access `json:"access,omitzero"`
+	// Limits cap calls; a call must fit all that apply. With none given, each user has 1,200 a minute.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=map
+	// +listMapKey=name
+	Limits []Limit `json:"limits,omitempty"`
+	// Audit says which calls are recorded before they run, and which with their arguments.
+	// +optional
+	Audit Audit `json:"audit,omitzero"`
 }
 
 // Workload describes the server's container in the words of a Pod.

@@ -13,6 +13,60 @@ type AccessChange struct {
 	LoggedAt time.Time
 }
 
+type AuditBegun struct {
+	Time       time.Time
+	ID         int64
+	Tenant     string
+	Username   string
+	SessionID  string
+	Client     string
+	Server     string
+	Method     string
+	Tool       string
+	Outcome    string
+	DurationUs int64
+	TraceID    string
+	Approver   string
+	Arguments  string
+	WrittenBy  int64
+}
+
+type AuditLog struct {
+	Time       time.Time
+	ID         int64
+	Tenant     string
+	Username   string
+	SessionID  string
+	Client     string
+	Server     string
+	Method     string
+	Tool       string
+	Outcome    string
+	DurationUs int64
+	TraceID    string
+	Approver   string
+	Arguments  string
+	WrittenBy  int64
+}
+
+type AuditRecord struct {
+	Time       time.Time
+	ID         int64
+	Tenant     string
+	Username   string
+	SessionID  string
+	Client     string
+	Server     string
+	Method     string
+	Tool       string
+	Outcome    string
+	DurationUs int64
+	TraceID    string
+	Approver   string
+	Arguments  string
+	WrittenBy  int64
+}
+
 type AuthorizationCode struct {
 	Hash          []byte
 	ClientID      string
@@ -85,6 +139,14 @@ type IdentityProvider struct {
 	CreatedAt          time.Time
 }
 
+type LimitCounter struct {
+	EndsAt    time.Time
+	Key       []byte
+	Taken     int64
+	Spent     int64
+	UpdatedAt time.Time
+}
+
 type PendingSignIn struct {
 	Hash      []byte
 	Provider  string
@@ -130,6 +192,23 @@ type Tenant struct {
 type TenantDomain struct {
 	Domain string
 	Tenant string
+}
+
+type UsageDaily struct {
+	Day     time.Time
+	Tenant  string
+	Server  string
+	Tool    string
+	Outcome string
+	Calls   int64
+}
+
+type UsageHourly struct {
+	Hour    time.Time
+	Tenant  string
+	Server  string
+	Outcome string
+	Calls   int64
 }
 
 type User struct {

@@ -87,7 +87,7 @@ func (q *Queries) GetBrowserUser(ctx context.Context, hash []byte, now time.Time
 }
 
 const getProviderForDomain = `-- name: GetProviderForDomain :one
-SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, created_at FROM identity_providers
+SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted, created_at FROM identity_providers
 WHERE domains @> ARRAY[$1::text] OR (tenant IS NULL AND domains = '{}')
 ORDER BY domains = '{}', name LIMIT 1
 `
@@ -107,6 +107,7 @@ func (q *Queries) GetProviderForDomain(ctx context.Context, domain string) (Iden
 		&i.GroupsClaim,
 		&i.CreateTenants,
 		&i.Configured,
+		&i.Vetted,
 		&i.CreatedAt,
 	)
 	return i, err

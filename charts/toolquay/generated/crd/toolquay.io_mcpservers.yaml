@@ -222,6 +222,30 @@ spec:
                   type: string
                 maxItems: 1024
                 type: array
+              audit:
+                description: Audit says which calls are recorded before they run,
+                  and which with their arguments.
+                properties:
+                  arguments:
+                    description: Arguments names the tools whose arguments are stored
+                      in the record.
+                    items:
+                      maxLength: 2048
+                      minLength: 1
+                      type: string
+                    maxItems: 1024
+                    type: array
+                  strict:
+                    description: |-
+                      Strict tools have their record committed before the call is passed on, and are refused while
+                      the database is away.
+                    items:
+                      maxLength: 2048
+                      minLength: 1
+                      type: string
+                    maxItems: 1024
+                    type: array
+                type: object
               command:
                 description: Command replaces the image's entry point.
                 items:
@@ -471,6 +495,116 @@ spec:
                   x-kubernetes-map-type: atomic
                 maxItems: 16
                 type: array
+              limits:
+                description: Limits cap calls; a call must fit all that apply. With
+                  none given, each user has 1,200 a minute.
+                items:
+                  description: Limit caps tool calls, resource reads and prompt gets,
+                    across all gateways.
+                  properties:
+                    calls:
+                      description: Calls is how many are admitted in each window.
+                      format: int64
+                      maximum: 1000000000000
+                      minimum: 1
+                      type: integer
+                    name:
+                      description: Name is what calls are counted under, so a count
+                        survives a change of calls or tools.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    per:
+                      description: Per says who gets a count of their own.
+                      enum:
+                      - session
+                      - user
+                      - tenant
+                      type: string
+                    tenantSelector:
+                      description: TenantSelector, if given, picks the only tenants
+                        that the limit applies to.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: 'must not be empty: to limit every tenant, leave
+                          it out'
+                        rule: has(self.matchLabels) && size(self.matchLabels) > 0
+                          || has(self.matchExpressions) && size(self.matchExpressions)
+                          > 0
+                    tools:
+                      description: Tools, if given, are patterns for the only tools
+                        whose calls count.
+                      items:
+                        maxLength: 2048
+                        minLength: 1
+                        type: string
+                      maxItems: 1024
+                      type: array
+                    window:
+                      description: Window is `day`, `month`, or a duration such as
+                        10s, 1m or 6h. Windows are fixed, in UTC.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be day, month, or whole seconds from 1s to 744h,
+                          such as 30s, 1m or 1h30m
+                        rule: self in ['day', 'month'] || self.matches('^([0-9]{1,6}[hms]){1,3}$')
+                          && duration(self) >= duration('1s') && duration(self) <=
+                          duration('744h')
+                  required:
+                  - calls
+                  - name
+                  - per
+                  - window
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               path:
                 description: Path is where the process serves MCP. The default is
                   /mcp, or /sse for that transport.

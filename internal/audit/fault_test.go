@@ -1,0 +1,91 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/toolquay/toolquay/internal/store/storetest"
+)
+
+func TestAfterAnOutageEveryCallHasOneRecord(t *testing.T) {
+	t.Parallel()
+	for name, fail := range map[string]func(*storetest.Relay){"stopped": (*storetest.Relay).Cut, "frozen": (*storetest.Relay).Freeze} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			url := storetest.URL(t)
+			relay := storetest.NewRelay(t, url)
+			db := storetest.Open(t, relay.URL)
+			w := newWriter(t, db)
+			w.Add(call("lookup", OK))
+			check(t, w.flush(t.Context()))
+
+			fail(relay)
+			for range 3 {
+				w.Add(call("lookup", OK))
+				brief, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+				strict := call("refund", Error)
+				if w.flush(brief) == nil || w.Begin(brief, &strict) == nil {
+					t.Error("a write succeeded without Postgres")
+				}
+				w.Add(strict)
+				cancel()
+			}
+			relay.Restore()
+			w.start(t)()
+			expectTotals(t, storetest.Open(t, url), "(error,3) (ok,4)")
+		})
+	}
+}
+
+func TestBatchWhoseAnswerWasLostIsNotCountedTwice(t *testing.T) {
+	t.Parallel()
+	db := storetest.New(t)
+	w := newWriter(t, db)
+	w.Add(call("lookup", OK))
+	w.Add(call("lookup", OK))
+	w.unwritten = []batch{w.queue.pop()}
+	check(t, w.write(t.Context(), w.unwritten[0]))
+
+	w.Add(call("lookup", Limited))
+	check(t, w.flush(t.Context()))
+	expectTotals(t, db, "(limited,1) (ok,2)")
+	if lost := w.lostFor(t, "rejected"); lost != 0 {
+		t.Errorf("%d records count as lost", lost)
+	}
+}
+
+func TestRejectedRecordSpoilsOnlyItself(t *testing.T) {
+	t.Parallel()
+	db := storetest.New(t)
+	_, err := db.Pool.Exec(t.Context(), `ALTER TABLE usage_daily ADD CHECK (tool NOT IN ('0', '41', '99'))`)
+	check(t, err)
+	w := newWriter(t, db)
+	for i := range 100 {
+		w.Add(call(fmt.Sprint(i), OK))
+	}
+	check(t, w.flush(t.Context()))
+	expectTotals(t, db, "(ok,97)")
+	if lost := w.lostFor(t, "rejected"); lost != 3 {
+		t.Errorf("%d records count as rejected, want 3", lost)
+	}
+}
+
+func TestFullQueueDropsAndCounts(t *testing.T) {
+	t.Parallel()
+	db := storetest.New(t)
+	w := newWriter(t, db)
+	w.Add(call("lookup", OK))
+	w.queue.capacity = w.queue.size*10 + w.queue.size/2
+	for range 14 {
+		w.Add(call("lookup", OK))
+	}
+	check(t, w.flush(t.Context()))
+	w.Add(call("lookup", Denied))
+	check(t, w.flush(t.Context()))
+	expectTotals(t, db, "(denied,1) (ok,10)")
+	if lost := w.lostFor(t, "queue_full"); lost != 5 {
+		t.Errorf("%d records count as dropped, want 5", lost)
+	}
+}

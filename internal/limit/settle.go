@@ -1,0 +1,98 @@
+package limit
+
+import (
+	"context"
+	"time"
+
+	"github.com/toolquay/toolquay/internal/store"
+)
+
+const queryTimeout = 3 * time.Second
+
+// entry is one counter's part in a statement. The migration of take_calls explains the fields.
+type entry struct {
+	counter            *counter
+	owed, used, wanted int64
+}
+
+// takeExact asks Postgres for one call from all exact counters. It spends from the others first,
+// so that their leases are not gone when the answer comes, and takes that back if the answer is no.
+func (l *Limiter) takeExact(ctx context.Context, counters []*counter) bool {
+	var entries []entry
+	var others []*counter
+	for _, c := range counters {
+		if c.rule.sharing == exact {
+			entries = append(entries, entry{counter: c, owed: -c.balance, used: c.unreported, wanted: 1})
+		} else {
+			l.spend(c)
+			others = append(others, c)
+		}
+	}
+	rows, err := l.settle(ctx, entries, true)
+	if err == nil && rows[0].Granted > 0 {
+		return true
+	}
+	for _, c := range others {
+		c.spend(-1)
+	}
+	return false
+}
+
+// settle runs one statement, and books the result. It lets go of the lock while it waits.
+//
+// A statement that fails may have been committed all the same. So a debt is offered again and a
+// lease is not: either way a limit admits too little rather than too much.
+func (l *Limiter) settle(ctx context.Context, entries []entry, forOneCall bool) ([]store.TakeCallsRow, error) {
+	params := store.TakeCallsParams{ForOneCall: forOneCall}
+	for _, e := range entries {
+		params.Ends = append(params.Ends, e.counter.key.endsAt())
+		params.Keys = append(params.Keys, e.counter.key.digest())
+		params.Caps = append(params.Caps, e.counter.rule.Calls)
+		params.Owed = append(params.Owed, e.owed)
+		params.Used = append(params.Used, e.used)
+		params.Wanted = append(params.Wanted, e.wanted)
+		e.counter.book(e.owed, e.used)
+	}
+
+	l.mu.Unlock()
+	// A caller who hangs up must not look like an outage, nor a stop lose a lease on its way here.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queryTimeout)
+	rows, err := l.db.TakeCalls(ctx, params)
+	cancel()
+	l.mu.Lock()
+
+	l.noteHealth(err)
+	for i, e := range entries {
+		c := e.counter
+		if err != nil {
+			c.book(-max(e.owed, 0), -e.used)
+			continue
+		}
+		c.taken, c.syncedAt = rows[i].Total, l.now()
+		if !forOneCall {
+			c.balance += rows[i].Granted
+		}
+	}
+	return rows, err
+}
+
+// book moves a debt and a report from this replica's side of the account to that of Postgres.
+func (c *counter) book(owed, used int64) {
+	c.balance += owed
+	c.taken += owed
+	c.unreported -= used
+}
+
+// noteHealth marks and logs the start and the end of an outage.
+func (l *Limiter) noteHealth(err error) {
+	switch {
+	case err != nil && !l.away():
+		l.awaySince = l.now()
+		l.log.Warn("cannot count calls in the database; short limits are counted locally for a while",
+			"max_stale", l.maxStale.String(), "error", err)
+	case err == nil && l.away():
+		l.awaySince = time.Time{}
+		l.log.Info("calls are counted in the database again")
+		l.review(l.now())
+	}
+}
