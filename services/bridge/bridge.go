@@ -14,6 +14,7 @@ import (
 	"github.com/toolquay/toolquay/api/identity"
 	"github.com/toolquay/toolquay/internal/bridgeconf"
 	"github.com/toolquay/toolquay/internal/telemetry"
+	"github.com/toolquay/toolquay/services/bridge/internal/openapi"
 	"github.com/toolquay/toolquay/services/bridge/internal/relay"
 	"github.com/toolquay/toolquay/services/bridge/internal/remote"
 	"github.com/toolquay/toolquay/services/bridge/internal/stdio"
@@ -49,7 +50,7 @@ type Config struct {
 // Bridge serves /healthz, and MCP on every other path.
 type Bridge struct {
 	handler http.Handler
-	relay   *relay.Relay
+	relay   *relay.Relay   // nil for a REST API
 	client  *remote.Client // nil for stdio
 }
 
@@ -85,7 +86,10 @@ func (b *Bridge) Run(ctx context.Context) error {
 	if b.client != nil {
 		defer b.client.Close()
 	}
-	b.relay.Run(ctx)
+	if b.relay != nil {
+		b.relay.Run(ctx)
+	}
+	<-ctx.Done()
 	return nil
 }
 
@@ -119,6 +123,9 @@ func (b *Bridge) connectRemote(config Config) (wire.Handler, error) {
 	}
 	if b.client, err = remote.NewClient(settings.URL, header, settings.ForwardIdentity); err != nil {
 		return nil, err
+	}
+	if settings.OpenAPI != nil {
+		return openapi.New(*settings.OpenAPI, config.Document, b.client, config.Telemetry.Log).Serve, nil
 	}
 	b.relay = relay.New(relay.Config{
 		Open:        func(ctx context.Context) (relay.Link, error) { return b.client.OpenEvents(ctx) },

@@ -1,0 +1,46 @@
+package openapi
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// maxNameLength, like unusable, is what the strictest model APIs allow in the name of a tool or argument.
+const maxNameLength = 64
+
+var unusable = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// namer gives out names that are usable and distinct.
+type namer map[string]bool
+
+func (n namer) take(wanted string) string {
+	for attempt := 1; ; attempt++ {
+		name := usableName(wanted)
+		if attempt > 1 {
+			name = usableName(fmt.Sprintf("%s_%d", name, attempt))
+		}
+		if !n[name] {
+			n[name] = true
+			return name
+		}
+	}
+}
+
+func usableName(wanted string) string {
+	parts := strings.Fields(unusable.ReplaceAllString(wanted, " "))
+	name := cmp.Or(strings.Join(parts, "_"), "unnamed")
+	if len(name) <= maxNameLength {
+		return name
+	}
+	digest := sha256.Sum256([]byte(wanted))
+	suffix := fmt.Sprintf("_%x", digest[:4])
+	return name[:maxNameLength-len(suffix)] + suffix
+}
+
+// compilePattern compiles a pattern in which `*` matches any run of characters.
+func compilePattern(pattern string) *regexp.Regexp {
+	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
+}
