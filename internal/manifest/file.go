@@ -1,0 +1,123 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	yamlv2 "go.yaml.in/yaml/v2"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/toolquay/toolquay/internal/printable"
+)
+
+const (
+	maxFileBytes = 16 << 20
+	maxErrorText = 1000
+)
+
+// readFile returns a file's objects, or one line that names the file and what is wrong in it. A
+// file that was only found in a folder may be something else altogether, such as a package.json.
+func readFile(path string, named bool, log *slog.Logger) (Set, error) {
+	documents, err := readDocuments(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	var objects Set
+	for i, content := range documents {
+		fields, _ := content.(map[string]any)
+		document := &unstructured.Unstructured{Object: fields}
+		if !named && fields["apiVersion"] == nil && fields["kind"] == nil && fields["spec"] == nil {
+			log.Warn("skipping a document that is not a manifest", "file", path)
+			continue
+		}
+		label := fmt.Sprint("document ", i+1)
+		if document.GetKind() != "" && document.GetName() != "" {
+			label = document.GetKind() + " " + document.GetName()
+		}
+		switch value, err := decode(document); {
+		case errors.Is(err, errForeign):
+			log.Warn("skipping a document: "+err.Error(), "file", path, "document", label)
+		case err != nil:
+			return nil, fileError(path, fmt.Errorf("%s: %w", label, err))
+		default:
+			objects = append(objects, Object{File: path, Kind: document.GetKind(), Value: value})
+		}
+	}
+	return objects, nil
+}
+
+func fileError(path string, err error) error {
+	return fmt.Errorf("%s: %s", path, printable.Line(err.Error(), maxErrorText))
+}
+
+// readDocuments returns the documents that are not empty, with each List replaced by its items.
+func readDocuments(path string) (documents []any, err error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	encoded := [][]byte{text}
+	if !json.Valid(text) {
+		if encoded, err = yamlToJSON(text); err != nil {
+			return nil, err
+		}
+	}
+	for _, one := range encoded {
+		var document any
+		if err := unmarshalStrictly(one, &document); err != nil {
+			return nil, err
+		}
+		fields, _ := document.(map[string]any)
+		if items, ok := fields["items"].([]any); ok && fields["kind"] == "List" {
+			documents = append(documents, items...)
+		} else if document != nil {
+			documents = append(documents, document)
+		}
+	}
+	return documents, nil
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Unwrap(err) // the caller names the file
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("the file is larger than %d MiB", maxFileBytes>>20)
+	}
+	return text, err
+}
+
+// yamlToJSON reads the file as one stream, so that line numbers in errors are the file's own.
+func yamlToJSON(text []byte) (documents [][]byte, err error) {
+	stream := yamlv2.NewDecoder(bytes.NewReader(text))
+	stream.SetStrict(true)
+	for {
+		var document any
+		if err := stream.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		single, err := yamlv2.Marshal(document)
+		if err != nil {
+			return nil, err
+		}
+		encoded, err := yaml.YAMLToJSON(single)
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, encoded)
+	}
+}

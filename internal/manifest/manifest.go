@@ -1,0 +1,132 @@
+// Package manifest reads Kubernetes manifests from files, holds them to the rules that an API
+// server would, and follows edits.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+)
+
+// Object is one valid document, and the file that holds it.
+type Object struct {
+	File string
+	Kind string
+	// Value is a *v1alpha1.MCPServer, a *corev1.Secret or a *corev1.ConfigMap. It is shared, and
+	// the same for as long as its file does not change.
+	Value metav1.Object
+}
+
+// Set is all objects of all files.
+type Set []Object
+
+// Data returns the entries of each Secret, or of each ConfigMap, as a pod would see them.
+func (s Set) Data(kind string) map[types.NamespacedName]map[string]string {
+	all := map[types.NamespacedName]map[string]string{}
+	for _, object := range s {
+		if object.Kind == kind {
+			all[object.name()] = entriesOf(object.Value)
+		}
+	}
+	return all
+}
+
+func (o Object) name() types.NamespacedName {
+	return types.NamespacedName{Namespace: o.Value.GetNamespace(), Name: o.Value.GetName()}
+}
+
+func entriesOf(value metav1.Object) map[string]string {
+	var (
+		binary map[string][]byte
+		text   map[string]string
+	)
+	switch value := value.(type) {
+	case *corev1.Secret:
+		binary, text = value.Data, value.StringData
+	case *corev1.ConfigMap:
+		binary, text = value.BinaryData, value.Data
+	}
+	entries := map[string]string{}
+	for key, data := range binary {
+		entries[key] = string(data)
+	}
+	maps.Copy(entries, text)
+	return entries
+}
+
+func (s Set) checkUnique() error {
+	seen := map[string]string{}
+	for _, object := range s {
+		id := object.Kind + " " + object.name().String()
+		if earlier, ok := seen[id]; ok {
+			return fmt.Errorf("%s: %s is declared twice; the first is in %s", object.File, id, earlier)
+		}
+		seen[id] = object.File
+	}
+	return nil
+}
+
+// kind is one of the kinds that are read.
+type kind struct {
+	schema.GroupVersionKind
+	decode func(*unstructured.Unstructured) (metav1.Object, error)
+}
+
+var kinds = []kind{
+	{v1alpha1.GroupVersion.WithKind("MCPServer"), decodeServer},
+	{corev1.SchemeGroupVersion.WithKind("Secret"), func(u *unstructured.Unstructured) (metav1.Object, error) {
+		return decodeStrictly(u, new(corev1.Secret))
+	}},
+	{corev1.SchemeGroupVersion.WithKind("ConfigMap"), func(u *unstructured.Unstructured) (metav1.Object, error) {
+		return decodeStrictly(u, new(corev1.ConfigMap))
+	}},
+}
+
+// errForeign marks a document that is somebody else's, such as a Deployment.
+var errForeign = errors.New("only a cluster has a use for this kind")
+
+func decode(document *unstructured.Unstructured) (metav1.Object, error) {
+	got := document.GroupVersionKind()
+	for _, kind := range kinds {
+		if !strings.EqualFold(got.Kind, kind.Kind) {
+			continue
+		}
+		if got != kind.GroupVersionKind {
+			return nil, fmt.Errorf("write apiVersion: %s and kind: %s", kind.GroupVersion(), kind.Kind)
+		}
+		return kind.decode(document)
+	}
+	switch {
+	case got.Kind == "" || got.Version == "":
+		return nil, errors.New("a manifest needs an apiVersion and a kind")
+	case strings.EqualFold(got.Group, v1alpha1.GroupVersion.Group):
+		return nil, fmt.Errorf("kind: %s has no kind %q", got.Group, got.Kind)
+	default:
+		return nil, errForeign
+	}
+}
+
+// decodeServer lets a command stand in for the image, which only a cluster needs.
+func decodeServer(document *unstructured.Unstructured) (metav1.Object, error) {
+	spec, _ := document.Object["spec"].(map[string]any)
+	imageless := spec["command"] != nil && spec["image"] == nil && spec["remote"] == nil
+	if imageless {
+		spec["image"] = "none"
+	}
+	if err := admit(document); err != nil {
+		return nil, err
+	}
+	if imageless {
+		delete(spec, "image")
+	}
+	return decodeStrictly(document, new(v1alpha1.MCPServer))
+}
