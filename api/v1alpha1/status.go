@@ -46,6 +46,12 @@ type Handshake struct {
 	Tools []Tool `json:"tools,omitempty"`
 	// ToolCount counts all of its tools.
 	ToolCount int32 `json:"toolCount,omitempty"`
+	// ContextTokens estimates how much of a model's context its tools take up.
+	ContextTokens int32 `json:"contextTokens,omitempty"`
+	// Warnings are the API operations that could not become tools, and what makes the tools hard
+	// for a model to use, gravest first.
+	// +kubebuilder:validation:MaxItems=50
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // ServerInfo is a server's own name and version.

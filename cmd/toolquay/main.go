@@ -32,6 +32,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return setFromEnvironment(cmd.Flags()) },
 	}
+	root.AddCommand(doctorCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

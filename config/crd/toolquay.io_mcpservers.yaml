@@ -3079,6 +3079,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              contextTokens:
+                description: ContextTokens estimates how much of a model's context
+                  its tools take up.
+                format: int32
+                type: integer
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.
@@ -3135,6 +3140,14 @@ spec:
               url:
                 description: URL is what people paste into their MCP clients.
                 type: string
+              warnings:
+                description: |-
+                  Warnings are the API operations that could not become tools, and what makes the tools hard
+                  for a model to use, gravest first.
+                items:
+                  type: string
+                maxItems: 50
+                type: array
             type: object
         required:
         - spec

@@ -15,6 +15,7 @@ import (
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/printable"
 	"github.com/toolquay/toolquay/internal/tooldef"
+	"github.com/toolquay/toolquay/internal/toollint"
 )
 
 // defaultTimeout applies if the caller has set no deadline.
@@ -26,6 +27,8 @@ const (
 	maxRevisions     = 10
 	maxNameLength    = 128
 	maxSummaryLength = 160
+	maxWarnings      = 50
+	maxWarningLength = 300
 )
 
 // Handshake connects to a server's Streamable HTTP URL, lists its tools and disconnects. The header
@@ -60,6 +63,7 @@ func handshake(ctx context.Context, transport Transport) (v1alpha1.Handshake, er
 			return v1alpha1.Handshake{}, err
 		}
 	}
+	lint := toollint.Check(listing.Items)
 	return v1alpha1.Handshake{
 		ServerInfo: &v1alpha1.ServerInfo{
 			Name:    printable.Line(session.Server.Name, maxNameLength),
@@ -68,7 +72,23 @@ func handshake(ctx context.Context, transport Transport) (v1alpha1.Handshake, er
 		ProtocolVersions: newestFirst(session.Revisions),
 		Tools:            toolRecords(listing),
 		ToolCount:        int32(len(listing.Items)),
+		ContextTokens:    int32(lint.ContextTokens),
+		Warnings:         warnings(listing, lint),
 	}, nil
+}
+
+func warnings(listing Listing, lint toollint.Report) []string {
+	all := slices.Clone(listing.Warnings)
+	for _, warning := range lint.Warnings {
+		all = append(all, warning.String())
+	}
+	if kept := maxWarnings - 1; len(all) > maxWarnings {
+		all = append(all[:kept], fmt.Sprintf("and %d more, which toolquay doctor lists", len(all)-kept))
+	}
+	for i, warning := range all {
+		all[i] = printable.Line(warning, maxWarningLength)
+	}
+	return all
 }
 
 func newestFirst(revisions []string) []string {

@@ -99,6 +99,17 @@ func TestHandshakeKeepsItsHeadersAcrossASlashRedirect(t *testing.T) {
 	}
 }
 
+func TestHandshakeReportsTheBridgesWarningsThenLint(t *testing.T) {
+	list := `{"_meta":{"toolquay.io/warnings":["upload is left out"]},"tools":[{"name":"notes"}` + strings.Repeat(`,{"name":"x"}`, 20) + `]}`
+	got, err := probe.Handshake(t.Context(), start(t, scripted(list)), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(got.Warnings) != 50 || got.Warnings[0] != "upload is left out" || !strings.Contains(got.Warnings[49], "more") || got.ContextTokens != 64 {
+		t.Errorf("%d tokens, and warnings %q", got.ContextTokens, got.Warnings)
+	}
+}
+
 func TestHandshakeNamesTheCause(t *testing.T) {
 	for want, handler := range map[string]http.Handler{
 		"initialize: HTTP 404 Not Found: 404 page not found": http.NotFoundHandler(),

@@ -18,6 +18,9 @@ const (
 	maxPages        = 1000
 )
 
+// ErrMalformed means that a server answered, but not as MCP prescribes.
+var ErrMalformed = errors.New("the result is malformed")
+
 var clientInfo = Implementation{Name: "toolquay", Version: "1"}
 
 // Implementation names a program.
@@ -91,7 +94,7 @@ func (s *Session) initialize(ctx context.Context) error {
 		return err
 	}
 	if _, err := time.Parse(time.DateOnly, result.ProtocolVersion); err != nil {
-		return errors.New("initialize: the result has no valid protocolVersion")
+		return fmt.Errorf("%s: %w: it has no valid protocolVersion", envelope.Initialize, ErrMalformed)
 	}
 	s.Server, s.Revision, s.Capabilities = result.ServerInfo, result.ProtocolVersion, result.Capabilities
 	if !slices.Contains(s.Revisions, s.Revision) {
@@ -127,7 +130,7 @@ func (s *Session) Call(ctx context.Context, method string, params map[string]any
 		return fmt.Errorf("%s: %w", method, err)
 	}
 	if err := json.Unmarshal(raw, result); err != nil {
-		return fmt.Errorf("%s: the result is malformed: %w", method, err)
+		return fmt.Errorf("%s: %w: %w", method, ErrMalformed, err)
 	}
 	return nil
 }
@@ -165,7 +168,7 @@ func (s *Session) List(ctx context.Context, kind string) (Listing, error) {
 			} `json:"_meta"`
 		}
 		if err := json.Unmarshal(raw, &page); err != nil {
-			return Listing{}, fmt.Errorf("%s: the result is malformed: %w", method, err)
+			return Listing{}, fmt.Errorf("%s: %w: %w", method, ErrMalformed, err)
 		}
 		items := map[string][]json.RawMessage{"tools": page.Tools, "resources": page.Resources, "prompts": page.Prompts}
 		listing.Items = append(listing.Items, items[kind]...)
