@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/authn"
 	"github.com/toolquay/toolquay/internal/catalog"
 )
@@ -13,7 +14,7 @@ import (
 func (c *call) admit(ref catalog.Ref) *refusal {
 	server, ok := c.config.Catalog.Snapshot().Server(ref)
 	if !ok {
-		return refuse(http.StatusNotFound, outcomeError, "there is no server named %.300s", ref)
+		return refuse(http.StatusNotFound, audit.Error, "there is no server named %.300s", ref)
 	}
 	c.server = server
 
@@ -27,7 +28,7 @@ func (c *call) admit(ref catalog.Ref) *refusal {
 		return c.unauthorized("invalid_token", err.Error())
 	case err != nil:
 		return unavailable("%v", err)
-	case !names(session.Caller.Server, ref):
+	case session.Caller.Server != ref.String():
 		return c.unauthorized("invalid_token", "the token is for another server")
 	}
 	c.bearer, c.session, c.caller = bearer, session, session.Caller
@@ -44,14 +45,9 @@ func bearerToken(header http.Header) (string, bool) {
 	return token, token != "" && strings.EqualFold(scheme, "Bearer")
 }
 
-func names(server string, ref catalog.Ref) bool {
-	namespace, name, _ := strings.Cut(server, "/")
-	return catalog.Ref{Namespace: namespace, Name: name} == ref
-}
-
 // unauthorized tells a client where to sign in, and which scopes there are to ask for.
 func (c *call) unauthorized(code, reason string) *refusal {
-	return refuse(http.StatusUnauthorized, outcomeDenied, "%s", reason).challenge(c.metadataURL(), scopeNames(c.server), code)
+	return refuse(http.StatusUnauthorized, audit.Denied, "%s", reason).challenge(c.metadataURL(), scopeNames(c.server), code)
 }
 
 func scopeNames(server *catalog.Server) []string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/envelope"
 )
@@ -28,7 +29,7 @@ func (c *call) authorizeAs(caller *access.Caller, server *catalog.Server) error 
 		case access.Hidden:
 			return c.notFound(item)
 		default:
-			return refuse(http.StatusForbidden, outcomeDenied, "%s may not use the server %s", caller.User(), server.Ref)
+			return refuse(http.StatusForbidden, audit.Denied, "%s may not use the server %s", caller.User(), server.Ref)
 		}
 	}
 	if missing != nil {
@@ -42,14 +43,14 @@ func (c *call) authorizeAs(caller *access.Caller, server *catalog.Server) error 
 func (c *call) stepUp(missing []string) *refusal {
 	scopes := slices.Concat(c.caller.Scopes, missing)
 	slices.Sort(scopes)
-	return refuse(http.StatusForbidden, outcomeDenied, "insufficient_scope: the token lacks the scope %s", missing[0]).
+	return refuse(http.StatusForbidden, audit.Denied, "insufficient_scope: the token lacks the scope %s", missing[0]).
 		challenge(c.metadataURL(), slices.Compact(scopes), "insufficient_scope")
 }
 
 // notFound answers for a hidden item as a server of the caller's era does for one that does not exist.
 func (c *call) notFound(item access.Item) *refusal {
 	modern := envelope.IsModern(c.version)
-	refused := &refusal{status: http.StatusBadRequest, outcome: outcomeDenied}
+	refused := &refusal{status: http.StatusBadRequest, outcome: audit.Denied}
 	switch item.Kind {
 	case access.Tool:
 		refused.public = *envelope.Errorf(envelope.CodeInvalidParams, "unknown tool %.200q", item.Name)

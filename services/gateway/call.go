@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/authn"
 	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/envelope"
@@ -36,16 +37,17 @@ type call struct {
 	params  envelope.Params
 	version string
 
-	// approve
+	// clear
 	span       trace.Span
 	mcpSession mcpSession
 	pod        catalog.Pod
 	units      int  // held of the gateway's room for calls
 	seated     bool // holds a place among the open streams
+	entry      audit.Record
 
 	// forward
 	answered  bool
-	outcome   outcome
+	outcome   audit.Outcome
 	errorType string
 }
 
@@ -104,7 +106,9 @@ func (c *call) clear() error {
 		(*call).findMCPSession,
 		(*call).checkServerIsUp,
 		(*call).reserveRoom,
+		(*call).spendLimits,
 		(*call).choosePod,
+		(*call).commitStrictRecord,
 	} {
 		if err := step(c); err != nil {
 			return err

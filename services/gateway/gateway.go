@@ -11,8 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/authn"
 	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/limit"
 	"github.com/toolquay/toolquay/internal/seal"
 	"github.com/toolquay/toolquay/internal/site"
 	"github.com/toolquay/toolquay/internal/telemetry"
@@ -34,6 +36,8 @@ type Config struct {
 	Keyring       *seal.Keyring
 	Authenticator *authn.Authenticator
 	Identity      *token.IdentitySigner
+	Limiter       *limit.Limiter
+	Audit         *audit.Writer
 
 	// Authserver and Registry serve the routes that are not MCP.
 	Authserver, Registry http.Handler

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/telemetry"
 )
@@ -45,11 +46,11 @@ func (c *call) inspect(data []byte) ([]byte, error) {
 func (c *call) noteStatus(status int) {
 	switch {
 	case status >= http.StatusBadRequest:
-		c.outcome, c.errorType = outcomeError, strconv.Itoa(status)
+		c.outcome, c.errorType = audit.Error, strconv.Itoa(status)
 	case c.message.IsRequest() && !c.isIdleStream():
-		c.outcome = outcomeCancelled // as a reply that ends without an answer was
+		c.outcome = audit.Cancelled // as a reply that ends without an answer was
 	default:
-		c.outcome = outcomeOK
+		c.outcome = audit.OK
 	}
 }
 
@@ -57,11 +58,11 @@ func (c *call) noteAnswer(errorObject json.RawMessage, toolFailed bool) {
 	c.answered = true
 	switch code := envelope.Member(errorObject, "code"); {
 	case code != nil:
-		c.outcome, c.errorType = outcomeError, string(code)
+		c.outcome, c.errorType = audit.Error, string(code)
 	case toolFailed:
-		c.outcome, c.errorType = outcomeToolError, telemetry.ToolError
+		c.outcome, c.errorType = audit.ToolError, telemetry.ToolError
 	case c.errorType == "":
-		c.outcome = outcomeOK
+		c.outcome = audit.OK
 	}
 }
 

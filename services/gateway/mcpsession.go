@@ -5,13 +5,14 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/seal"
 )
 
 // errNoMCPSession does not say which of its causes holds, so that it tells nobody of another's session.
-var errNoMCPSession = refuse(http.StatusNotFound, outcomeError, "the MCP session is unknown or has ended: initialize again")
+var errNoMCPSession = refuse(http.StatusNotFound, audit.Error, "the MCP session is unknown or has ended: initialize again").endingSession()
 
 // mcpSession is a session between a client and one pod. The client holds it sealed, so that any
 // replica can route its requests and none has to remember it.
@@ -26,7 +27,7 @@ func (c *call) findMCPSession() error {
 	if sealed := first(c.header, envelope.HeaderSession); sealed != "" {
 		podUID, id, ok := c.unseal(c.mcpSessions, sealed)
 		if !ok {
-			return errNoMCPSession.as(outcomeDenied)
+			return errNoMCPSession.as(audit.Denied)
 		}
 		c.mcpSession = mcpSession{sealed: sealed, podUID: podUID, id: id}
 	}
@@ -78,6 +79,5 @@ func (c *call) unseal(sealer *seal.Sealer, text string) (place, id string, ok bo
 }
 
 func (c *call) owner() []byte {
-	return []byte(c.server.Ref.Namespace + "/" + c.server.Ref.Name + "\x00" +
-		c.caller.Tenant + "\x00" + c.caller.Subject + "\x00" + c.caller.ClientID)
+	return []byte(c.server.Ref.String() + "\x00" + c.caller.Tenant + "\x00" + c.caller.Subject + "\x00" + c.caller.ClientID)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/maypok86/otter/v2"
 	"go.opentelemetry.io/otel/attribute"
@@ -13,6 +12,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/telemetry"
 )
@@ -39,7 +39,7 @@ type instruments struct {
 // series is the labels of one call's sample. Callers cannot add values to any of them.
 type series struct {
 	server, method, tool, version, errorType string
-	outcome                                  outcome
+	outcome                                  audit.Outcome
 }
 
 func newInstruments(providers telemetry.Providers) (*instruments, error) {
@@ -59,14 +59,14 @@ func (i *instruments) countTurnedAway(ctx context.Context, status int) {
 	i.turnedAway.Add(ctx, 1, metric.WithAttributes(semconv.HTTPResponseStatusCode(status)))
 }
 
-func (c *call) measure(took time.Duration) {
+func (c *call) measure() {
 	key := c.series()
 	labels, ok := c.instruments.labels.GetIfPresent(key)
 	if !ok {
 		labels = []metric.RecordOption{metric.WithAttributeSet(key.attributes())}
 		c.instruments.labels.Set(key, labels)
 	}
-	c.instruments.duration.Record(context.Background(), took.Seconds(), labels...)
+	c.instruments.duration.Record(context.Background(), c.entry.Duration.Seconds(), labels...)
 }
 
 func (c *call) series() series {
@@ -74,7 +74,7 @@ func (c *call) series() series {
 	tool := c.tool()
 	knownTool := tool == "" || slices.ContainsFunc(c.server.Status.Tools, func(t v1alpha1.Tool) bool { return t.Name == tool })
 	s := series{
-		server:  c.serverName(),
+		server:  c.entry.Server,
 		method:  otherUnless(knownMethod, c.message.Method),
 		tool:    otherUnless(knownTool, tool),
 		version: otherUnless(c.version == "" || slices.Contains(envelope.Revisions, c.version), c.version),

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/site"
 	"github.com/toolquay/toolquay/internal/sse"
@@ -59,7 +60,7 @@ func (c *call) holdOldStream(w http.ResponseWriter) error {
 func (c *call) postToOldStream(w http.ResponseWriter, r *http.Request) {
 	replica, id, ok := c.unseal(c.oldStreams.sealer, r.URL.Query().Get("sessionId"))
 	if !ok {
-		c.conclude(w, errNoMCPSession.as(outcomeDenied))
+		c.conclude(w, errNoMCPSession.as(audit.Denied))
 		return
 	}
 	stream, here := c.oldStreams.join(id)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/sse"
 )
@@ -78,7 +79,7 @@ func (s *oldStream) conclude(c *call, err error) {
 
 // endIfSessionIsLost ends the stream, which is this transport's only way to say "initialize again".
 func (s *oldStream) endIfSessionIsLost(refused *refusal) {
-	if refused.public.Message == errNoMCPSession.public.Message {
+	if refused.endsSession {
 		s.end()
 	}
 }
@@ -92,7 +93,7 @@ func (s *oldStream) listen() {
 			return s.deliver(reply)
 		})
 		switch refused := asRefusal(err); {
-		case refused == nil && !offered, refused != nil && refused.outcome != outcomeError:
+		case refused == nil && !offered, refused != nil && refused.outcome != audit.Error:
 			return
 		case refused != nil:
 			s.endIfSessionIsLost(refused)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/site"
 )
@@ -30,7 +31,7 @@ func checkVerb(endpoint site.Endpoint, verb string) error {
 }
 
 func wrongVerb(allowed string) *refusal {
-	return refuse(http.StatusMethodNotAllowed, outcomeError, "this URL takes only %s", allowed).withHeader("Allow", allowed)
+	return refuse(http.StatusMethodNotAllowed, audit.Error, "this URL takes only %s", allowed).withHeader("Allow", allowed)
 }
 
 // read takes in a Streamable HTTP request, and checks that it means only one thing.
@@ -44,7 +45,7 @@ func (c *call) read(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if c.accepts == (forms{}) {
-		return refuse(http.StatusNotAcceptable, outcomeError, "Accept must allow %s", acceptBoth)
+		return refuse(http.StatusNotAcceptable, audit.Error, "Accept must allow %s", acceptBoth)
 	}
 	if err := c.checkMirrors(); err != nil {
 		return err
@@ -64,7 +65,7 @@ func (c *call) readMessage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if contentType := first(c.header, "Content-Type"); contentType != "" && !hasMediaType(contentType, jsonType) {
-		return refuse(http.StatusUnsupportedMediaType, outcomeError, "Content-Type must be %s", jsonType)
+		return refuse(http.StatusUnsupportedMediaType, audit.Error, "Content-Type must be %s", jsonType)
 	}
 	return nil
 }
@@ -90,9 +91,9 @@ func (c *call) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) 
 			_ = controller.SetReadDeadline(time.Time{})
 			return body, nil
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return nil, refuse(http.StatusRequestTimeout, outcomeError, "the body came slower than %d KiB in %v", unitBytes>>10, sendPatience)
+			return nil, refuse(http.StatusRequestTimeout, audit.Error, "the body came slower than %d KiB in %v", unitBytes>>10, sendPatience)
 		case err != nil && !errors.Is(err, io.EOF):
-			return nil, refuse(http.StatusBadRequest, outcomeError, "the body broke off").because(err)
+			return nil, refuse(http.StatusBadRequest, audit.Error, "the body broke off").because(err)
 		case len(body) < wanted && !c.takeUnit():
 			return nil, errOverloaded
 		}
@@ -101,7 +102,7 @@ func (c *call) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) 
 }
 
 func (c *call) bodyTooLarge() *refusal {
-	return refuse(http.StatusRequestEntityTooLarge, outcomeError, "the body is larger than the limit of %d bytes", c.config.MaxBody)
+	return refuse(http.StatusRequestEntityTooLarge, audit.Error, "the body is larger than the limit of %d bytes", c.config.MaxBody)
 }
 
 // appendFrom reads until buffer holds size bytes, or the source ends or fails.

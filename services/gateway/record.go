@@ -9,18 +9,21 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/audit"
+	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/telemetry"
 )
 
 // maxRecordedName is how much of a name that the caller chose goes into logs, spans and audit.
 const maxRecordedName = 256
 
-// record gives a call its span, sample and log line.
+// record gives a call its span, sample, log line and audit record.
 func (c *call) record(refused *refusal) {
 	if refused != nil && !c.answered {
 		c.outcome, c.errorType = refused.outcome, strconv.Itoa(refused.public.Code)
 	}
-	if c.outcome == outcomeCancelled {
+	if c.outcome == audit.Cancelled {
 		c.errorType = ""
 	}
 	if c.span == nil {
@@ -30,19 +33,48 @@ func (c *call) record(refused *refusal) {
 		return
 	}
 	ended := c.config.Now()
-	took := ended.Sub(c.started)
+	c.fillEntry()
+	c.entry.Outcome, c.entry.Duration = c.outcome, ended.Sub(c.started)
 	c.endSpan(trace.WithTimestamp(ended))
-	c.measure(took)
-	c.logLine(ended, took, refused)
+	c.measure()
+	c.logLine(ended, refused)
+	c.config.Audit.Add(c.entry)
+}
+
+// commitStrictRecord makes sure that a call under audit.strict is on record before it can run.
+func (c *call) commitStrictRecord() error {
+	if !c.callsToolIn(c.server.Spec.Audit.Strict) {
+		return nil
+	}
+	c.fillEntry()
+	if err := c.config.Audit.Begin(c.ctx, &c.entry); err != nil {
+		return unavailable("this call must be on record before it runs, and the database is not answering").because(err)
+	}
+	return nil
+}
+
+// fillEntry puts into the audit record what is known before the call ends.
+func (c *call) fillEntry() {
+	entry := &c.entry
+	entry.Time, entry.TraceID = c.started, c.span.SpanContext().TraceID().String()
+	entry.Tenant, entry.User, entry.SessionID, entry.Client = c.caller.Tenant, c.caller.User(), c.caller.SessionID, c.caller.ClientID
+	entry.Server, entry.Method, entry.Tool = c.server.Ref.String(), clip(c.message.Method), clip(c.tool())
+	if c.callsToolIn(c.server.Spec.Audit.Arguments) {
+		entry.Arguments = c.params.Arguments
+	}
+}
+
+func (c *call) callsToolIn(patterns access.Patterns) bool {
+	return c.message.Method == envelope.CallTool && patterns.Match(c.params.Name)
 }
 
 // isWorthRecording leaves out what only carries other calls along: streams, the ends of sessions,
 // and answers to a server's questions. Those count only if the gateway refused them.
 func (c *call) isWorthRecording() bool {
-	return c.message.Method != "" || c.pod.Addr == "" && c.outcome != outcomeCancelled
+	return c.message.Method != "" || c.pod.Addr == "" && c.outcome != audit.Cancelled
 }
 
-func (c *call) logLine(ended time.Time, took time.Duration, refused *refusal) {
+func (c *call) logLine(ended time.Time, refused *refusal) {
 	handler := c.log.Handler()
 	if !handler.Enabled(c.ctx, slog.LevelInfo) {
 		return
@@ -50,15 +82,15 @@ func (c *call) logLine(ended time.Time, took time.Duration, refused *refusal) {
 	// Going to the handler directly saves the logger's search for the source line.
 	line := slog.NewRecord(ended, slog.LevelInfo, "call", 0)
 	line.AddAttrs(
-		slog.String("tenant", c.caller.Tenant),
-		slog.String("user", c.caller.User()),
-		slog.String("session", c.caller.SessionID),
-		slog.String("server", c.serverName()),
-		slog.String("method", clip(c.message.Method)),
-		slog.String("tool", clip(c.tool())),
-		slog.String("outcome", string(c.outcome)),
-		telemetry.DurationMS(took),
-		slog.String("trace_id", c.span.SpanContext().TraceID().String()),
+		slog.String("tenant", c.entry.Tenant),
+		slog.String("user", c.entry.User),
+		slog.String("session", c.entry.SessionID),
+		slog.String("server", c.entry.Server),
+		slog.String("method", c.entry.Method),
+		slog.String("tool", c.entry.Tool),
+		slog.String("outcome", string(c.entry.Outcome)),
+		telemetry.DurationMS(c.entry.Duration),
+		slog.String("trace_id", c.entry.TraceID),
 	)
 	if refused != nil {
 		line.AddAttrs(slog.Int("status", refused.status), slog.String("reason", refused.Error()))
@@ -70,14 +102,6 @@ func (c *call) logLine(ended time.Time, took time.Duration, refused *refusal) {
 func (c *call) turnAway(w http.ResponseWriter, refused *refusal) {
 	c.instruments.countTurnedAway(c.ctx, refused.status)
 	refused.write(w, nil)
-}
-
-// serverName is Ref.String, which the caller's session usually has at hand.
-func (c *call) serverName() string {
-	if names(c.caller.Server, c.server.Ref) {
-		return c.caller.Server
-	}
-	return c.server.Ref.String()
 }
 
 func clip(name string) string {

@@ -9,18 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
-)
-
-type outcome string
-
-const (
-	outcomeOK        outcome = "ok"
-	outcomeToolError outcome = "tool_error"
-	outcomeError     outcome = "error"
-	outcomeDenied    outcome = "denied"
-	outcomeLimited   outcome = "limited"
-	outcomeCancelled outcome = "cancelled"
 )
 
 // statusClientLeft is nginx's status for a client that did not wait. It is recorded, never read.
@@ -29,33 +19,35 @@ const statusClientLeft = 499
 // refusal is the gateway's own answer to a request. Its methods return changed copies.
 type refusal struct {
 	status  int
-	outcome outcome
+	outcome audit.Outcome
 	// public is the body. Unless MCP has a code for the case, its code is the status.
 	public envelope.Error
 	// cause is logged, and never shown.
 	cause error
 
 	headerName, headerValue string
+	// endsSession is set if the refusal is of the whole MCP session, not only of this request.
+	endsSession bool
 	// told is set if the reply had begun, so that nothing more can be written.
 	told bool
 }
 
 var (
-	errNoEndpoint    = refuse(http.StatusNotFound, outcomeError, "there is no MCP server here: a server's URL ends in /servers/NAMESPACE/NAME/mcp")
-	errForeignOrigin = refuse(http.StatusForbidden, outcomeDenied, "pages of this Origin may not call the gateway")
-	errClientLeft    = refuse(statusClientLeft, outcomeCancelled, "the client left")
+	errNoEndpoint    = refuse(http.StatusNotFound, audit.Error, "there is no MCP server here: a server's URL ends in /servers/NAMESPACE/NAME/mcp")
+	errForeignOrigin = refuse(http.StatusForbidden, audit.Denied, "pages of this Origin may not call the gateway")
+	errClientLeft    = refuse(statusClientLeft, audit.Cancelled, "the client left")
 )
 
-func refuse(status int, outcome outcome, format string, args ...any) *refusal {
+func refuse(status int, outcome audit.Outcome, format string, args ...any) *refusal {
 	return &refusal{status: status, outcome: outcome, public: envelope.Error{Code: status, Message: fmt.Sprintf(format, args...)}}
 }
 
 func unavailable(format string, args ...any) *refusal {
-	return refuse(http.StatusServiceUnavailable, outcomeError, format, args...).retryAfter(time.Second)
+	return refuse(http.StatusServiceUnavailable, audit.Error, format, args...).retryAfter(time.Second)
 }
 
 func badGateway(format string, args ...any) *refusal {
-	return refuse(http.StatusBadGateway, outcomeError, format, args...)
+	return refuse(http.StatusBadGateway, audit.Error, format, args...)
 }
 
 // asRefusal decides what a client may learn of an error. Of an unexpected one, that is nothing.
@@ -67,9 +59,9 @@ func asRefusal(err error) *refusal {
 		return refused
 	}
 	if malformed, ok := errors.AsType[*envelope.Error](err); ok {
-		return &refusal{status: http.StatusBadRequest, outcome: outcomeError, public: *malformed}
+		return &refusal{status: http.StatusBadRequest, outcome: audit.Error, public: *malformed}
 	}
-	return refuse(http.StatusInternalServerError, outcomeError, "the gateway failed").because(err)
+	return refuse(http.StatusInternalServerError, audit.Error, "the gateway failed").because(err)
 }
 
 func (r refusal) Error() string {
@@ -84,8 +76,13 @@ func (r refusal) because(cause error) *refusal {
 	return &r
 }
 
-func (r refusal) as(outcome outcome) *refusal {
+func (r refusal) as(outcome audit.Outcome) *refusal {
 	r.outcome = outcome
+	return &r
+}
+
+func (r refusal) endingSession() *refusal {
+	r.endsSession = true
 	return &r
 }
 
@@ -115,6 +112,9 @@ func (r refusal) challenge(metadataURL string, scopes []string, code string) *re
 
 // write sends the refusal as the answer to the request id, which may be nil.
 func (r refusal) write(w http.ResponseWriter, id json.RawMessage) {
+	if r.endsSession {
+		id = nil // with an id, the Go SDK takes it for one failed call and keeps the session
+	}
 	if r.headerName != "" {
 		w.Header().Set(r.headerName, r.headerValue)
 	}

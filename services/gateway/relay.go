@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/sse"
 )
@@ -60,7 +61,7 @@ func (r *reply) relayStream(w http.ResponseWriter) error {
 		return nil
 	}
 	// A stream that is merely cut short is resumed or reopened. A call that failed is told so.
-	if r.message.IsRequest() && refused.outcome != outcomeCancelled {
+	if r.message.IsRequest() && refused.outcome != audit.Cancelled {
 		_ = stream.write(sse.Message(refused.public.Response(r.message.ID)))
 	}
 	return refused.alreadyTold()

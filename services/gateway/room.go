@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/services/gateway/internal/capacity"
 )
 
@@ -17,7 +18,7 @@ const (
 
 var (
 	errOverloaded     = unavailable("the gateway is overloaded, and your tenant or this server already has its share of it")
-	errTooManyStreams = refuse(http.StatusTooManyRequests, outcomeLimited,
+	errTooManyStreams = refuse(http.StatusTooManyRequests, audit.Limited,
 		"you have %d streams open, which is the limit: close some", maxStreamsPerUser).retryAfter(5 * time.Second)
 )
 

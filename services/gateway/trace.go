@@ -99,7 +99,7 @@ func (c *call) spanAttributes() []attribute.KeyValue {
 		add(telemetry.ResourceURI, item.Name)
 	}
 	add(telemetry.Transport, "tcp")
-	add(telemetry.Server, c.serverName())
+	add(telemetry.Server, c.entry.Server)
 	add(telemetry.Tenant, c.caller.Tenant)
 	add(telemetry.Outcome, string(c.outcome))
 	if strings.HasPrefix(c.errorType, "-") {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/authn"
 	"github.com/toolquay/toolquay/internal/serve"
 )
@@ -15,9 +16,9 @@ import (
 const watchAfter = 50 * time.Millisecond
 
 var (
-	errDraining      = unavailable("this replica of the gateway is shutting down").as(outcomeCancelled)
-	errAccessChanged = unavailable("the session or the server's access rules have changed: reconnect").as(outcomeCancelled)
-	errAccessEnded   = refuse(http.StatusForbidden, outcomeDenied, "access to this was withdrawn while the call was under way")
+	errDraining      = unavailable("this replica of the gateway is shutting down").as(audit.Cancelled)
+	errAccessChanged = unavailable("the session or the server's access rules have changed: reconnect").as(audit.Cancelled)
+	errAccessEnded   = refuse(http.StatusForbidden, audit.Denied, "access to this was withdrawn while the call was under way")
 )
 
 // watcher interrupts an exchange with a pod once there is no reason, or no right, to go on with it.

@@ -1,0 +1,87 @@
+package gateway_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/authn"
+	"github.com/toolquay/toolquay/internal/store/storetest"
+	"github.com/toolquay/toolquay/services/gateway"
+)
+
+// audited returns the tool, outcome and arguments of each audit record, sorted.
+func (r *rig) audited() string {
+	rows := must(r.DB.Pool.Query(r.t.Context(), `SELECT trim(concat_ws(' ', tool, outcome, arguments)) FROM audit_log ORDER BY 1`))
+	return strings.Join(must(pgx.CollectRows(rows, pgx.RowTo[string])), ", ")
+}
+
+func TestEveryCallOfAKnownCallerIsAudited(t *testing.T) {
+	r := newRig(t)
+	spec := scoped
+	spec.Limits = []v1alpha1.Limit{{Name: "few", Per: v1alpha1.PerUser, Calls: 1, Window: "month"}}
+	spec.Audit.Arguments = []string{"write"}
+	notes := newPod(t, answering(done))
+	r.publish("notes", spec, notes)
+	g, user := r.start(), r.user("read")
+	withArguments := func(tool string) ask {
+		return ask{as: user, body: message("tools/call", `{"name":"`+tool+`","arguments":{"n":1}}`)}
+	}
+
+	g.do(ask{body: callTo("echo")}).expect(401)
+	g.do(withArguments("hidden_echo")).expect(200, "unknown tool")
+	g.do(withArguments("write")).expect(403)
+	g.do(withArguments("echo")).expect(200, done) // the refused calls spent nothing
+	limited := g.do(withArguments("echo")).expect(429, "few")
+	equal(t, "has Retry-After", limited.Header.Get("Retry-After") != "", true)
+	equal(t, "requests at the pod", len(notes.requests()), 1)
+
+	g.drain()
+	equal(t, "records", r.audited(), `echo limited, echo ok, hidden_echo denied, write denied {"n":1}`)
+}
+
+func TestStrictCallIsOnRecordBeforeItRuns(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", v1alpha1.MCPServerSpec{Audit: v1alpha1.Audit{Strict: []string{"*"}}}, newPod(t, func(w http.ResponseWriter, request *http.Request) {
+		equal(t, "records as the pod runs it", r.audited(), "echo pending")
+		answering(done)(w, request)
+	}))
+	g := r.start()
+	g.do(ask{as: r.user(), body: callTo("echo")}).expect(200, done)
+	g.drain()
+	equal(t, "records", r.audited(), "echo ok")
+}
+
+func TestWhilePostgresIsAway(t *testing.T) {
+	r := newRig(t)
+	notes := newPod(t, answering(done))
+	r.publish("notes", v1alpha1.MCPServerSpec{Audit: v1alpha1.Audit{Strict: []string{"refund"}}}, notes)
+	known, unknown := r.user(), r.user()
+
+	relay := storetest.NewRelay(t, r.databaseURL)
+	r.DB = storetest.Open(t, relay.URL)
+	var skew atomic.Int64
+	r.Now = func() time.Time { return time.Now().Add(time.Duration(skew.Load())) }
+	authenticator := r.Replica(t, r.DB)
+	g := r.start(func(c *gateway.Config) { c.Authenticator = authenticator })
+	echo := ask{as: known, body: callTo("echo")}
+	g.do(echo).expect(200, done)
+
+	relay.Cut()
+	g.do(echo).expect(200, done)
+	g.do(ask{as: known, body: callTo("refund")}).expect(503, "on record")
+	g.do(ask{as: unknown, body: callTo("echo")}).expect(503, "database")
+	skew.Store(int64(authn.DefaultMaxStale + time.Minute))
+	stale := g.do(echo).expect(503, "database")
+	equal(t, "Retry-After", fmt.Sprint(stale.Header["Retry-After"]), "[1]")
+	equal(t, "requests at the pod", len(notes.requests()), 2)
+
+	relay.Restore()
+	eventually(t, "calls to work again", func() bool { return g.do(echo).StatusCode == http.StatusOK })
+}

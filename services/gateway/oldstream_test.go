@@ -1,0 +1,75 @@
+package gateway_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/toolquay/toolquay/internal/authn/authntest"
+)
+
+// oldClient is the stream of an HTTP+SSE client, and the path that it posts to.
+type oldClient struct {
+	*response
+	messages string
+}
+
+func (g *replica) openOld(as authntest.Credential) oldClient {
+	g.t.Helper()
+	stream := g.open(ask{as: as, verb: "GET", path: "/servers/team/notes/sse"})
+	endpoint := must(stream.events.Next())
+	equal(g.t, "first event", string(endpoint.Name), "endpoint")
+	return oldClient{stream, string(endpoint.Data)}
+}
+
+func TestOldClientsPassTheSameChecksThroughAnyReplica(t *testing.T) {
+	r := newRig(t)
+	notes := newPod(t, answering(`{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"echo"},{"name":"hidden_echo"}]}}`))
+	r.publish("notes", scoped, notes)
+	holder, other, user := r.start(), r.start(), r.user("read")
+	old := holder.openOld(user)
+	equal(t, "public path", strings.HasPrefix(old.messages, "/servers/team/notes/messages?sessionId="), true)
+
+	for _, g := range []*replica{holder, other} {
+		g.do(ask{path: old.messages, body: callTo("echo")}).expect(401)
+		g.do(ask{as: r.user("read"), path: old.messages, body: callTo("echo")}).expect(404)
+		g.do(ask{as: user, path: old.messages, body: callTo("write")}).expect(403)
+		g.do(ask{as: user, path: old.messages, body: "[" + callTo("hidden_echo") + "]"}).expect(400)
+		g.do(ask{as: user, path: old.messages, body: callTo("hidden_echo")}).expect(202)
+		equal(t, "error code", errorCode(old.next()), -32602)
+
+		g.do(ask{as: user, path: old.messages, body: message("tools/list", "{}")}).expect(202)
+		equal(t, "list", old.next(), `{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"echo"}]}}`)
+	}
+	equal(t, "requests at the pod", len(notes.requests()), 2)
+
+	old.Body.Close()
+	eventually(t, "the stream to be forgotten", func() bool {
+		return other.do(ask{as: user, path: old.messages, body: message("ping", "{}")}).StatusCode == 404
+	})
+}
+
+func TestOldStreamAndMCPSessionEndTogether(t *testing.T) {
+	r := newRig(t)
+	notes := newPod(t, withSessions("a"))
+	r.publish("notes", open, notes)
+	g, user := r.start(), r.user()
+	initialized := func() oldClient {
+		old := g.openOld(user)
+		g.do(ask{as: user, path: old.messages, body: message("initialize", "{}")}).expect(202)
+		old.next()
+		return old
+	}
+
+	initialized().Body.Close()
+	eventually(t, "the pod to hear of the end", func() bool {
+		return slices.ContainsFunc(notes.requests(), func(r received) bool {
+			return r.Method == "DELETE" && r.Header.Get("Mcp-Session-Id") == "session-of-a"
+		})
+	})
+
+	old := initialized()
+	r.publish("notes", open, newPod(t, withSessions("b")))
+	g.do(ask{as: user, path: old.messages, body: callTo("echo")}).expect(404)
+	equal(t, "end of the stream", old.next(), "")
+}

@@ -1,0 +1,61 @@
+package gateway_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/authn/authntest"
+	"github.com/toolquay/toolquay/services/gateway"
+)
+
+func TestFloodIsShedAndStarvesNobodyElse(t *testing.T) {
+	r := newRig(t)
+	everyone := v1alpha1.MCPServerSpec{Access: v1alpha1.Access{Tenants: []string{"*"}}}
+	release := make(chan struct{})
+	slow := newPod(t, holding(release))
+	r.publish("notes", everyone, slow)
+	r.publish("quick", everyone, newPod(t, answering(done)))
+	g := r.start(func(c *gateway.Config) { c.MaxInFlight = 20 })
+	from := func(tenant, server string) ask {
+		key := r.Key(t, authntest.Grant{Tenant: tenant, Server: "team/" + server})
+		return ask{as: key, path: "/servers/team/" + server + "/mcp", body: callTo("echo")}
+	}
+
+	flood := from("loud", "notes")
+	for range 10 {
+		g.begin(flood)
+	}
+	shed := g.do(flood).expect(503, "overloaded")
+	equal(t, "Retry-After", shed.Header.Get("Retry-After"), "1")
+	equal(t, "requests at the pod", len(slow.requests()), 10)
+
+	g.begin(from("quiet", "notes"))
+	g.do(from("loud", "quick")).expect(200, done)
+
+	large := from("quiet", "quick")
+	large.body = fmt.Sprintf("%*s", 400<<10, large.body)
+	g.do(large).expect(503, "overloaded")
+
+	close(release)
+	eventually(t, "the room to be given back", func() bool { return g.do(large).StatusCode == http.StatusOK })
+}
+
+func TestOneUserCannotOpenStreamsWithoutEnd(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", open, newPod(t, holding(nil)))
+	g, user := r.start(), r.user()
+	listen := ask{as: user, verb: "GET"}
+
+	last := g.begin(listen)
+	for range 255 {
+		g.openOld(user)
+	}
+	g.do(listen).expect(429, "256 streams")
+	g.begin(ask{as: user, body: callTo("echo")})
+	g.begin(ask{as: r.user(), verb: "GET"})
+
+	last.Body.Close()
+	eventually(t, "the seat to be given back", func() bool { return g.open(listen).StatusCode == http.StatusOK })
+}

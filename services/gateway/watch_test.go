@@ -1,0 +1,97 @@
+package gateway_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/authn/authntest"
+)
+
+// begin opens a call or stream at a pod that is holding, and waits for its first event.
+func (g *replica) begin(a ask) *response {
+	g.t.Helper()
+	reply := g.open(a)
+	equal(g.t, "first event", reply.next(), progress)
+	return reply
+}
+
+func TestClientThatLeavesCancelsItsCall(t *testing.T) {
+	r := newRig(t)
+	left := make(chan struct{})
+	r.publish("notes", open, newPod(t, func(w http.ResponseWriter, r *http.Request) {
+		holding(nil)(w, r)
+		close(left)
+	}))
+	call := r.start().begin(modern(r.user(), "tools/call", "echo", `"name":"echo",`))
+	equal(t, "X-Accel-Buffering", call.Header.Get("X-Accel-Buffering"), "no")
+
+	call.Body.Close()
+	equal(t, "outcome", r.logged("tool", "echo")["outcome"], "cancelled")
+	<-left
+}
+
+func TestSilentStreamIsKeptAlive(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", open, newPod(t, holding(nil)))
+	stream := r.start().begin(ask{as: r.user(), verb: "GET"})
+	equal(t, "comment", string(must(stream.events.Next()).Comment), "keep-alive")
+}
+
+func TestRevocationEndsStreamsAndCalls(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", open, newPod(t, holding(nil)))
+	g, user := r.start(), r.user()
+	stream, call := g.begin(ask{as: user, verb: "GET"}), g.begin(ask{as: user, body: callTo("echo")})
+	old := g.openOld(user)
+
+	r.Revoke(t, user)
+	equal(t, "end of the stream", stream.next(), "")
+	equal(t, "end of the HTTP+SSE stream", old.next(), "")
+	equal(t, "the call is told", strings.Contains(call.next(), "withdrawn"), true)
+}
+
+func TestChangeOfAccessEndsStreamsButOnlyCallsThatItForbids(t *testing.T) {
+	for name, change := range map[string]func(*rig, *pod){
+		"policy": func(r *rig, notes *pod) {
+			r.publish("notes", v1alpha1.MCPServerSpec{Access: v1alpha1.Access{Scopes: scoped.Access.Scopes[:1]}}, notes)
+		},
+		"groups": func(r *rig, _ *pod) { must(r.DB.Pool.Exec(r.t.Context(), `UPDATE users SET groups = '{}'`)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			release := make(chan struct{})
+			notes := newPod(t, holding(release))
+			r.publish("notes", scoped, notes)
+			g := r.start()
+			user := r.Token(t, authntest.Grant{Email: authntest.Email(), Groups: []string{"staff"}, Server: "team/notes", Scopes: []string{"read", "staff"}})
+			stream := g.begin(modern(user, "subscriptions/listen", "", ""))
+			permitted, forbidden := g.begin(ask{as: user, body: callTo("echo")}), g.begin(ask{as: user, body: callTo("hidden_echo")})
+
+			change(r, notes)
+			equal(t, "end of the stream", stream.next(), "")
+			equal(t, "the forbidden call is told", strings.Contains(forbidden.next(), "withdrawn"), true)
+			close(release)
+			equal(t, "answer", permitted.next(), done)
+		})
+	}
+}
+
+func TestDrainFinishesCallsAndEndsIdleStreams(t *testing.T) {
+	r := newRig(t)
+	release := make(chan struct{})
+	r.publish("notes", open, newPod(t, holding(release)))
+	g, user := r.start(), r.user()
+	stream, call := g.begin(ask{as: user, verb: "GET"}), g.begin(ask{as: user, body: callTo("echo")})
+	old := g.openOld(user)
+	g.do(ask{as: user, path: old.messages, body: callTo("echo")}).expect(202)
+	equal(t, "first event", old.next(), progress)
+
+	go g.drain()
+	equal(t, "end of the stream", stream.next(), "")
+	close(release)
+	equal(t, "answer", call.next(), done)
+	equal(t, "answer over HTTP+SSE", old.next(), done)
+	equal(t, "end of the HTTP+SSE stream", old.next(), "")
+}
