@@ -21,6 +21,9 @@ const (
 	Cancelled Outcome = "cancelled"
 )
 
+// Outcomes lists them all.
+var Outcomes = []Outcome{OK, ToolError, Error, Denied, Limited, Pending, Cancelled}
+
 // Longer values are cut, and end in an ellipsis.
 const (
 	maxFieldBytes     = 512

@@ -88,8 +88,8 @@ func expectTotals(t *testing.T, db *store.DB, want string) {
 	expect(t, db, `SELECT outcome, sum(calls) FROM usage_hourly GROUP BY 1`, want)
 }
 
-func list(t *testing.T, db *store.DB) []store.AuditLog {
-	rows, err := db.ListAuditRecords(t.Context(), store.ListAuditRecordsParams{BeforeTime: epoch.Add(day), PageSize: 10_000})
+func list(t *testing.T, db *store.DB) []store.ListAuditRecordsRow {
+	rows, err := db.ListAuditRecords(t.Context(), store.ListAuditRecordsParams{BeforeTime: epoch.Add(day), MaxRows: 10_000, MaxBytes: 1 << 20})
 	check(t, err)
 	return rows
 }

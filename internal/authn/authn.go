@@ -16,8 +16,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"github.com/toolquay/toolquay/internal/secret"
 	"github.com/toolquay/toolquay/internal/site"
 	"github.com/toolquay/toolquay/internal/store"
@@ -65,7 +63,7 @@ type Authenticator struct {
 	log      *slog.Logger
 	now      func() time.Time
 
-	tokens   *otter.Cache[digest, *verifiedToken]
+	tokens   *tokenCache
 	sessions *cache
 	lookups  chan lookup
 	// polledAt is when the cache was last known to reflect every change.
@@ -85,7 +83,7 @@ func New(config Config) *Authenticator {
 		maxStale: cmp.Or(config.MaxStale, DefaultMaxStale),
 		log:      config.Telemetry.Log,
 		now:      config.Now,
-		tokens:   newTokenCache(),
+		tokens:   &tokenCache{capacity: maxTokens, tokens: make(map[digest]verifiedToken)},
 		sessions: newCache(maxSessions),
 		lookups:  make(chan lookup, maxWaitingLookups),
 	}
@@ -99,24 +97,29 @@ func (a *Authenticator) Authenticate(ctx context.Context, bearer string) (*Sessi
 	if len(bearer) > maxBearerBytes {
 		return nil, errForeign
 	}
-	now := a.now()
+	key, now := digestOf(bearer), a.now()
 	if strings.HasPrefix(bearer, secret.APIKey) {
-		return a.session(ctx, handle{key: digestOf(bearer)}, now)
+		return a.session(ctx, handle{key: key}, now)
 	}
-	verified, err := a.verify(bearer, now)
-	if err != nil {
-		return nil, err
-	}
-	if session := verified.session.Load(); session != nil && session.usable(now) && a.fresh(now) {
-		return session, nil
+	verified, known := a.tokens.get(key)
+	var err error
+	switch {
+	case !known:
+		if verified, err = a.verify(bearer); err != nil {
+			return nil, err
+		}
+	case verified.expiry <= now.Unix():
+		return nil, errExpired
+	case verified.session.usable(now) && a.fresh(now):
+		return verified.session, nil
 	}
 	session, err := a.session(ctx, handle{id: verified.sessionID}, now)
 	if err != nil {
 		return nil, err
 	}
-	session = session.narrow(verified.scopes)
-	verified.session.Store(session)
-	return session, nil
+	verified.session = session.narrow(verified.scopes)
+	a.tokens.put(key, verified)
+	return verified.session, nil
 }
 
 // session answers from the cache if that can be trusted, and else from the database.

@@ -67,10 +67,7 @@ func (c *cache) markGone(h handle) { c.gone.Set(h, struct{}{}) }
 func (c *cache) put(session *Session) {
 	c.drop(session.Caller.SessionID)
 	if len(c.byID) >= c.capacity {
-		for id := range c.byID {
-			c.drop(id)
-			break
-		}
+		c.drop(anyKey(c.byID))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -111,4 +108,12 @@ func (c *cache) dropIf(matches func(*Session) bool) {
 func (c *cache) clear() {
 	c.dropIf(func(*Session) bool { return true })
 	c.gone.InvalidateAll()
+}
+
+// anyKey picks a key at random, which is where Go starts to range over a map.
+func anyKey[K comparable, V any](m map[K]V) (key K) {
+	for key = range m {
+		break
+	}
+	return key
 }

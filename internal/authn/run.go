@@ -41,6 +41,7 @@ func (a *Authenticator) Run(ctx context.Context) error {
 			blind := a.failing && !a.fresh(now)
 			a.sessions.dropIf(func(session *Session) bool { return blind || session.outlived(now) })
 		case <-sweep:
+			a.tokens.dropExpired(a.now())
 			a.noteHealth(ctx, a.sweep(ctx))
 		}
 	}

@@ -2,12 +2,9 @@ package authn
 
 import (
 	"fmt"
-	"sync/atomic"
+	"maps"
+	"sync"
 	"time"
-
-	"github.com/maypok86/otter/v2"
-
-	"github.com/toolquay/toolquay/internal/token"
 )
 
 // maxTokens bounds the cache of checked signatures. One that drops out is merely checked again.
@@ -17,35 +14,49 @@ const maxTokens = 200_000
 type verifiedToken struct {
 	sessionID string
 	scopes    []string
-	expiry    time.Time
+	expiry    int64 // in Unix seconds
 	// session is the last answer that was given for the token.
-	session atomic.Pointer[Session]
+	session *Session
 }
 
-func newTokenCache() *otter.Cache[digest, *verifiedToken] {
-	return otter.Must(&otter.Options[digest, *verifiedToken]{
-		MaximumSize:      maxTokens,
-		ExpiryCalculator: otter.ExpiryCreating[digest, *verifiedToken](token.AccessLifetime),
-	})
+// tokenCache keeps no order of use, whose upkeep would cost more than all the rest of a hit.
+type tokenCache struct {
+	capacity int
+
+	mu     sync.RWMutex
+	tokens map[digest]verifiedToken
+}
+
+func (c *tokenCache) get(key digest) (verifiedToken, bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	verified, ok := c.tokens[key]
+	return verified, ok
+}
+
+func (c *tokenCache) put(key digest, verified verifiedToken) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.tokens) >= c.capacity {
+		delete(c.tokens, anyKey(c.tokens))
+	}
+	c.tokens[key] = verified
+}
+
+func (c *tokenCache) dropExpired(now time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.tokens, func(_ digest, verified verifiedToken) bool { return verified.expiry <= now.Unix() })
 }
 
 // verify checks an access token without the database, so forgeries never reach it.
-func (a *Authenticator) verify(bearer string, now time.Time) (*verifiedToken, error) {
-	key := digestOf(bearer)
-	if verified, ok := a.tokens.GetIfPresent(key); ok {
-		if !now.Before(verified.expiry) {
-			return nil, errExpired
-		}
-		return verified, nil
-	}
+func (a *Authenticator) verify(bearer string) (verifiedToken, error) {
 	claims, err := a.keys.VerifyAccess(bearer)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+		return verifiedToken{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	if claims.Issuer != a.site.URL() {
-		return nil, errForeign
+		return verifiedToken{}, errForeign
 	}
-	verified := &verifiedToken{sessionID: claims.SessionID, scopes: claims.Scopes, expiry: claims.Expiry}
-	a.tokens.Set(key, verified)
-	return verified, nil
+	return verifiedToken{sessionID: claims.SessionID, scopes: claims.Scopes, expiry: claims.Expiry.Unix()}, nil
 }

@@ -77,19 +77,30 @@ func (q *Queries) DropAuditBefore(ctx context.Context, day time.Time) error {
 }
 
 const followAuditRecords = `-- name: FollowAuditRecords :many
-SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by FROM audit_records
-WHERE written_by >= $1::bigint AND written_by < $2::bigint AND (written_by, id) > ($1::bigint, $3::bigint)
-    AND ($4::text = '' OR tenant = $4)
-    AND ($5::text = '' OR lower(username) = lower($5))
-    AND ($6::text = '' OR session_id = $6)
-    AND ($7::text = '' OR server = $7)
-    AND ($8::text = '' OR method = $8)
-    AND ($9::text = '' OR tool = $9)
-    AND ($10::text = '' OR outcome = $10)
-ORDER BY written_by, id LIMIT $11
+WITH page AS (
+    SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by FROM audit_records a
+    WHERE a.time >= $2::timestamptz AND a.time < $3::timestamptz
+        AND a.written_by >= $4::bigint AND a.written_by < $5::bigint
+        AND (a.written_by > $4::bigint OR a.id > $6::bigint)
+        AND ($7::text = '' OR a.tenant = $7)
+        AND ($8::text = '' OR lower(a.username) = lower($8))
+        AND ($9::text = '' OR a.session_id = $9)
+        AND ($10::text = '' OR a.server = $10)
+        AND ($11::text = '' OR a.method = $11)
+        AND ($12::text = '' OR a.tool = $12)
+        AND ($13::text = '' OR a.outcome = $13)
+    ORDER BY a.written_by, a.id LIMIT $14
+), sized AS (
+    SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by, sum(octet_length(arguments)) OVER (ORDER BY written_by, id) - octet_length(arguments) AS bytes_before FROM page
+)
+SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by
+FROM sized WHERE bytes_before <= $1::bigint ORDER BY written_by, id
 `
 
 type FollowAuditRecordsParams struct {
+	MaxBytes    int64
+	FromTime    time.Time
+	BeforeTime  time.Time
 	AfterWriter int64
 	Horizon     int64
 	AfterID     int64
@@ -100,12 +111,33 @@ type FollowAuditRecordsParams struct {
 	Method      string
 	Tool        string
 	Outcome     string
-	PageSize    int32
+	MaxRows     int32
 }
 
-// In the order of arrival.
-func (q *Queries) FollowAuditRecords(ctx context.Context, arg FollowAuditRecordsParams) ([]AuditRecord, error) {
+type FollowAuditRecordsRow struct {
+	Time       time.Time
+	ID         int64
+	Tenant     string
+	Username   string
+	SessionID  string
+	Client     string
+	Server     string
+	Method     string
+	Tool       string
+	Outcome    string
+	DurationUs int64
+	TraceID    string
+	Approver   string
+	Arguments  string
+	WrittenBy  int64
+}
+
+// As ListAuditRecords, but in the order of arrival.
+func (q *Queries) FollowAuditRecords(ctx context.Context, arg FollowAuditRecordsParams) ([]FollowAuditRecordsRow, error) {
 	rows, err := q.db.Query(ctx, followAuditRecords,
+		arg.MaxBytes,
+		arg.FromTime,
+		arg.BeforeTime,
 		arg.AfterWriter,
 		arg.Horizon,
 		arg.AfterID,
@@ -116,15 +148,15 @@ func (q *Queries) FollowAuditRecords(ctx context.Context, arg FollowAuditRecords
 		arg.Method,
 		arg.Tool,
 		arg.Outcome,
-		arg.PageSize,
+		arg.MaxRows,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []AuditRecord
+	var items []FollowAuditRecordsRow
 	for rows.Next() {
-		var i AuditRecord
+		var i FollowAuditRecordsRow
 		if err := rows.Scan(
 			&i.Time,
 			&i.ID,
@@ -153,19 +185,27 @@ func (q *Queries) FollowAuditRecords(ctx context.Context, arg FollowAuditRecords
 }
 
 const listAuditRecords = `-- name: ListAuditRecords :many
-SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by FROM audit_log
-WHERE time >= $1::timestamptz AND time <= $2::timestamptz AND (time, id) < ($2::timestamptz, $3::bigint)
-    AND ($4::text = '' OR tenant = $4)
-    AND ($5::text = '' OR lower(username) = lower($5))
-    AND ($6::text = '' OR session_id = $6)
-    AND ($7::text = '' OR server = $7)
-    AND ($8::text = '' OR method = $8)
-    AND ($9::text = '' OR tool = $9)
-    AND ($10::text = '' OR outcome = $10)
-ORDER BY time DESC, id DESC LIMIT $11
+WITH page AS (
+    SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by FROM audit_log a
+    WHERE a.time >= $2::timestamptz AND a.time <= $3::timestamptz
+        AND (a.time < $3::timestamptz OR a.id < $4::bigint)
+        AND ($5::text = '' OR a.tenant = $5)
+        AND ($6::text = '' OR lower(a.username) = lower($6))
+        AND ($7::text = '' OR a.session_id = $7)
+        AND ($8::text = '' OR a.server = $8)
+        AND ($9::text = '' OR a.method = $9)
+        AND ($10::text = '' OR a.tool = $10)
+        AND ($11::text = '' OR a.outcome = $11)
+    ORDER BY a.time DESC, a.id DESC LIMIT $12
+), sized AS (
+    SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by, sum(octet_length(arguments)) OVER (ORDER BY time DESC, id DESC) - octet_length(arguments) AS bytes_before FROM page
+)
+SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by
+FROM sized WHERE bytes_before <= $1::bigint ORDER BY time DESC, id DESC
 `
 
 type ListAuditRecordsParams struct {
+	MaxBytes   int64
 	FromTime   time.Time
 	BeforeTime time.Time
 	BeforeID   int64
@@ -176,12 +216,32 @@ type ListAuditRecordsParams struct {
 	Method     string
 	Tool       string
 	Outcome    string
-	PageSize   int32
+	MaxRows    int32
 }
 
-// Newest first. Statements are planned with their values, so a filter that is empty costs nothing.
-func (q *Queries) ListAuditRecords(ctx context.Context, arg ListAuditRecordsParams) ([]AuditLog, error) {
+type ListAuditRecordsRow struct {
+	Time       time.Time
+	ID         int64
+	Tenant     string
+	Username   string
+	SessionID  string
+	Client     string
+	Server     string
+	Method     string
+	Tool       string
+	Outcome    string
+	DurationUs int64
+	TraceID    string
+	Approver   string
+	Arguments  string
+	WrittenBy  int64
+}
+
+// Newest first, and no further than the record whose arguments bring the page past max_bytes.
+// Statements are planned with their values, so a filter that is empty costs nothing.
+func (q *Queries) ListAuditRecords(ctx context.Context, arg ListAuditRecordsParams) ([]ListAuditRecordsRow, error) {
 	rows, err := q.db.Query(ctx, listAuditRecords,
+		arg.MaxBytes,
 		arg.FromTime,
 		arg.BeforeTime,
 		arg.BeforeID,
@@ -192,15 +252,15 @@ func (q *Queries) ListAuditRecords(ctx context.Context, arg ListAuditRecordsPara
 		arg.Method,
 		arg.Tool,
 		arg.Outcome,
-		arg.PageSize,
+		arg.MaxRows,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []AuditLog
+	var items []ListAuditRecordsRow
 	for rows.Next() {
-		var i AuditLog
+		var i ListAuditRecordsRow
 		if err := rows.Scan(
 			&i.Time,
 			&i.ID,

@@ -10,16 +10,17 @@ import (
 
 const listUsage = `-- name: ListUsage :many
 SELECT day, tenant, server, tool, outcome, calls FROM usage_daily
-WHERE day >= $1::date AND day < $2::date
-    AND (day, tenant, server, tool, outcome) > ($1::date, $3::text, $4::text, $5::text, $6::text)
-    AND ($7::text = '' OR tenant = $7)
-    AND ($8::text = '' OR server = $8)
-    AND ($9::text = '' OR tool = $9)
-    AND ($10::text = '' OR outcome = $10)
-ORDER BY day, tenant, server, tool, outcome LIMIT $11
+WHERE day >= $1::date AND day >= $2::date AND day < $3::date
+    AND (day, tenant, server, tool, outcome) > ($2::date, $4::text, $5::text, $6::text, $7::text)
+    AND ($8::text = '' OR tenant = $8)
+    AND ($9::text = '' OR server = $9)
+    AND ($10::text = '' OR tool = $10)
+    AND ($11::text = '' OR outcome = $11)
+ORDER BY day, tenant, server, tool, outcome LIMIT $12
 `
 
 type ListUsageParams struct {
+	FromDay      time.Time
 	AfterDay     time.Time
 	ToDay        time.Time
 	AfterTenant  string
@@ -30,11 +31,12 @@ type ListUsageParams struct {
 	Server       string
 	Tool         string
 	Outcome      string
-	PageSize     int32
+	MaxRows      int32
 }
 
 func (q *Queries) ListUsage(ctx context.Context, arg ListUsageParams) ([]UsageDaily, error) {
 	rows, err := q.db.Query(ctx, listUsage,
+		arg.FromDay,
 		arg.AfterDay,
 		arg.ToDay,
 		arg.AfterTenant,
@@ -45,7 +47,7 @@ func (q *Queries) ListUsage(ctx context.Context, arg ListUsageParams) ([]UsageDa
 		arg.Server,
 		arg.Tool,
 		arg.Outcome,
-		arg.PageSize,
+		arg.MaxRows,
 	)
 	if err != nil {
 		return nil, err
@@ -72,87 +74,53 @@ func (q *Queries) ListUsage(ctx context.Context, arg ListUsageParams) ([]UsageDa
 	return items, nil
 }
 
-const sumUsageByDay = `-- name: SumUsageByDay :many
-SELECT (day::timestamp AT TIME ZONE 'UTC')::timestamptz AS start, outcome, sum(calls)::bigint AS calls FROM usage_daily
-WHERE day >= $1::date AND day < $2::date
-    AND ($3::text = '' OR tenant = $3)
-    AND ($4::text = '' OR server = $4)
-GROUP BY day, outcome
+const sumUsage = `-- name: SumUsage :many
+WITH totals AS (
+    SELECT h.hour AS start, h.tenant, h.server, h.outcome, h.calls FROM usage_hourly h
+    WHERE $3::boolean AND h.hour >= $4::timestamptz AND h.hour < $5::timestamptz
+    UNION ALL
+    SELECT d.day::timestamp AT TIME ZONE 'UTC', d.tenant, d.server, d.outcome, d.calls FROM usage_daily d
+    WHERE NOT $3::boolean
+        AND d.day >= ($6)::date AND d.day < ($7)::date
+)
+SELECT start, outcome, sum(calls)::bigint AS calls FROM totals
+WHERE ($1::text = '' OR totals.tenant = $1) AND ($2::text = '' OR totals.server = $2)
+GROUP BY start, outcome
 `
 
-type SumUsageByDayParams struct {
-	FromTime time.Time
-	ToTime   time.Time
-	Tenant   string
-	Server   string
+type SumUsageParams struct {
+	Tenant                                  string
+	Server                                  string
+	Hourly                                  bool
+	FromTime                                time.Time
+	ToTime                                  time.Time
+	PgCatalogtimezoneUTCfromTimetimestamptz time.Time
+	PgCatalogtimezoneUTCtoTimetimestamptz   time.Time
 }
 
-type SumUsageByDayRow struct {
+type SumUsageRow struct {
 	Start   time.Time
 	Outcome string
 	Calls   int64
 }
 
-func (q *Queries) SumUsageByDay(ctx context.Context, arg SumUsageByDayParams) ([]SumUsageByDayRow, error) {
-	rows, err := q.db.Query(ctx, sumUsageByDay,
-		arg.FromTime,
-		arg.ToTime,
+func (q *Queries) SumUsage(ctx context.Context, arg SumUsageParams) ([]SumUsageRow, error) {
+	rows, err := q.db.Query(ctx, sumUsage,
 		arg.Tenant,
 		arg.Server,
+		arg.Hourly,
+		arg.FromTime,
+		arg.ToTime,
+		arg.PgCatalogtimezoneUTCfromTimetimestamptz,
+		arg.PgCatalogtimezoneUTCtoTimetimestamptz,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []SumUsageByDayRow
+	var items []SumUsageRow
 	for rows.Next() {
-		var i SumUsageByDayRow
-		if err := rows.Scan(&i.Start, &i.Outcome, &i.Calls); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sumUsageByHour = `-- name: SumUsageByHour :many
-SELECT hour AS start, outcome, sum(calls)::bigint AS calls FROM usage_hourly
-WHERE hour >= $1::timestamptz AND hour < $2::timestamptz
-    AND ($3::text = '' OR tenant = $3)
-    AND ($4::text = '' OR server = $4)
-GROUP BY hour, outcome
-`
-
-type SumUsageByHourParams struct {
-	FromTime time.Time
-	ToTime   time.Time
-	Tenant   string
-	Server   string
-}
-
-type SumUsageByHourRow struct {
-	Start   time.Time
-	Outcome string
-	Calls   int64
-}
-
-func (q *Queries) SumUsageByHour(ctx context.Context, arg SumUsageByHourParams) ([]SumUsageByHourRow, error) {
-	rows, err := q.db.Query(ctx, sumUsageByHour,
-		arg.FromTime,
-		arg.ToTime,
-		arg.Tenant,
-		arg.Server,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SumUsageByHourRow
-	for rows.Next() {
-		var i SumUsageByHourRow
+		var i SumUsageRow
 		if err := rows.Scan(&i.Start, &i.Outcome, &i.Calls); err != nil {
 			return nil, err
 		}

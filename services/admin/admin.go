@@ -75,6 +75,8 @@ func (s *Service) mount() error {
 		rpc.Mount(s.Server, &pb.SessionService_ServiceDesc, sessions{Service: s}, pb.RegisterSessionServiceHandlerClient, pb.NewSessionServiceClient),
 		rpc.Mount(s.Server, &pb.IdentityProviderService_ServiceDesc, providers{Service: s}, pb.RegisterIdentityProviderServiceHandlerClient, pb.NewIdentityProviderServiceClient),
 		rpc.Mount(s.Server, &pb.EventService_ServiceDesc, events{Service: s}, pb.RegisterEventServiceHandlerClient, pb.NewEventServiceClient),
+		rpc.Mount(s.Server, &pb.AuditService_ServiceDesc, auditLog{Service: s}, pb.RegisterAuditServiceHandlerClient, pb.NewAuditServiceClient),
+		rpc.Mount(s.Server, &pb.UsageService_ServiceDesc, usage{Service: s}, pb.RegisterUsageServiceHandlerClient, pb.NewUsageServiceClient),
 		rpc.Mount(s.Server, &pb.AccountService_ServiceDesc, accounts{Service: s, guesses: guesses}, pb.RegisterAccountServiceHandlerClient, pb.NewAccountServiceClient),
 	)
 }

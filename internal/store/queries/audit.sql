@@ -9,31 +9,47 @@ SELECT add_audit_partition(@day::date);
 SELECT drop_audit_before(@day::date);
 
 -- name: ListAuditRecords :many
--- Newest first. Statements are planned with their values, so a filter that is empty costs nothing.
-SELECT * FROM audit_log
-WHERE time >= @from_time::timestamptz AND time <= @before_time::timestamptz AND (time, id) < (@before_time::timestamptz, @before_id::bigint)
-    AND (@tenant::text = '' OR tenant = @tenant)
-    AND (@username::text = '' OR lower(username) = lower(@username))
-    AND (@session_id::text = '' OR session_id = @session_id)
-    AND (@server::text = '' OR server = @server)
-    AND (@method::text = '' OR method = @method)
-    AND (@tool::text = '' OR tool = @tool)
-    AND (@outcome::text = '' OR outcome = @outcome)
-ORDER BY time DESC, id DESC LIMIT @page_size;
+-- Newest first, and no further than the record whose arguments bring the page past max_bytes.
+-- Statements are planned with their values, so a filter that is empty costs nothing.
+WITH page AS (
+    SELECT * FROM audit_log a
+    WHERE a.time >= @from_time::timestamptz AND a.time <= @before_time::timestamptz
+        AND (a.time < @before_time::timestamptz OR a.id < @before_id::bigint)
+        AND (@tenant::text = '' OR a.tenant = @tenant)
+        AND (@username::text = '' OR lower(a.username) = lower(@username))
+        AND (@session_id::text = '' OR a.session_id = @session_id)
+        AND (@server::text = '' OR a.server = @server)
+        AND (@method::text = '' OR a.method = @method)
+        AND (@tool::text = '' OR a.tool = @tool)
+        AND (@outcome::text = '' OR a.outcome = @outcome)
+    ORDER BY a.time DESC, a.id DESC LIMIT @max_rows
+), sized AS (
+    SELECT *, sum(octet_length(arguments)) OVER (ORDER BY time DESC, id DESC) - octet_length(arguments) AS bytes_before FROM page
+)
+SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by
+FROM sized WHERE bytes_before <= @max_bytes::bigint ORDER BY time DESC, id DESC;
 
 -- name: AuditHorizon :one
 -- Every transaction below this has ended, so no record will turn up behind it.
 SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint;
 
 -- name: FollowAuditRecords :many
--- In the order of arrival.
-SELECT * FROM audit_records
-WHERE written_by >= @after_writer::bigint AND written_by < @horizon::bigint AND (written_by, id) > (@after_writer::bigint, @after_id::bigint)
-    AND (@tenant::text = '' OR tenant = @tenant)
-    AND (@username::text = '' OR lower(username) = lower(@username))
-    AND (@session_id::text = '' OR session_id = @session_id)
-    AND (@server::text = '' OR server = @server)
-    AND (@method::text = '' OR method = @method)
-    AND (@tool::text = '' OR tool = @tool)
-    AND (@outcome::text = '' OR outcome = @outcome)
-ORDER BY written_by, id LIMIT @page_size;
+-- As ListAuditRecords, but in the order of arrival.
+WITH page AS (
+    SELECT * FROM audit_records a
+    WHERE a.time >= @from_time::timestamptz AND a.time < @before_time::timestamptz
+        AND a.written_by >= @after_writer::bigint AND a.written_by < @horizon::bigint
+        AND (a.written_by > @after_writer::bigint OR a.id > @after_id::bigint)
+        AND (@tenant::text = '' OR a.tenant = @tenant)
+        AND (@username::text = '' OR lower(a.username) = lower(@username))
+        AND (@session_id::text = '' OR a.session_id = @session_id)
+        AND (@server::text = '' OR a.server = @server)
+        AND (@method::text = '' OR a.method = @method)
+        AND (@tool::text = '' OR a.tool = @tool)
+        AND (@outcome::text = '' OR a.outcome = @outcome)
+    ORDER BY a.written_by, a.id LIMIT @max_rows
+), sized AS (
+    SELECT *, sum(octet_length(arguments)) OVER (ORDER BY written_by, id) - octet_length(arguments) AS bytes_before FROM page
+)
+SELECT time, id, tenant, username, session_id, client, server, method, tool, outcome, duration_us, trace_id, approver, arguments, written_by
+FROM sized WHERE bytes_before <= @max_bytes::bigint ORDER BY written_by, id;

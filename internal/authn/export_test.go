@@ -1,3 +1,0 @@
-package authn
-
-const MissPause = missPause

@@ -1,0 +1,123 @@
+package admin
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/store"
+)
+
+// maxPageArguments keeps a page of records within the 4 MiB that a gRPC client takes by default.
+const maxPageArguments = 2 << 20
+
+type auditRow = store.ListAuditRecordsRow
+
+// auditKey is a place in the list, by Time, or in the order of arrival, by Writer.
+type auditKey struct {
+	Time   time.Time `json:",omitzero"`
+	Writer int64     `json:",omitzero"`
+	ID     int64
+}
+
+type auditLog struct {
+	pb.UnimplementedAuditServiceServer
+	*Service
+}
+
+func (s auditLog) ListAuditRecords(ctx context.Context, request *pb.ListAuditRecordsRequest) (*pb.ListAuditRecordsResponse, error) {
+	page, err := rpc.OpenPage[auditKey](request)
+	if err != nil {
+		return nil, err
+	}
+	if request.PageToken != "" && request.Follow != page.After.Time.IsZero() {
+		return nil, rpc.Invalid("pageToken", "was returned for a request with another value of follow")
+	}
+	t := s.read(ctx)
+	selected, err := t.selection(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := outcomeFilter(request.Outcome)
+	if err != nil {
+		return nil, err
+	}
+	filter := store.ListAuditRecordsParams{
+		FromTime: selected.start(), BeforeTime: selected.to,
+		Tenant: request.Tenant, Username: strings.TrimSpace(request.User), SessionID: request.SessionId,
+		Server: selected.server, Method: request.Method, Tool: request.Tool, Outcome: outcome,
+		MaxRows: page.MaxRows(), MaxBytes: maxPageArguments,
+	}
+	if request.Follow {
+		return t.followAudit(ctx, page, filter)
+	}
+	if request.PageToken != "" {
+		filter.BeforeTime, filter.BeforeID = page.After.Time, page.After.ID
+	}
+	rows, err := t.ListAuditRecords(ctx, filter)
+	return closeAuditPage(page, rows, func(row auditRow) auditKey { return auditKey{Time: row.Time, ID: row.ID} }), err
+}
+
+// followAudit lists what was written between the page's start and the horizon.
+func (t tx) followAudit(ctx context.Context, page rpc.Page[auditKey], filter store.ListAuditRecordsParams) (*pb.ListAuditRecordsResponse, error) {
+	horizon, err := t.AuditHorizon(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if page.After.Writer == 0 {
+		page.After.Writer = horizon
+	}
+	arrived, err := t.FollowAuditRecords(ctx, store.FollowAuditRecordsParams{
+		AfterWriter: page.After.Writer, AfterID: page.After.ID, Horizon: horizon,
+		FromTime: filter.FromTime, BeforeTime: filter.BeforeTime,
+		Tenant: filter.Tenant, Username: filter.Username, SessionID: filter.SessionID,
+		Server: filter.Server, Method: filter.Method, Tool: filter.Tool, Outcome: filter.Outcome,
+		MaxRows: filter.MaxRows, MaxBytes: filter.MaxBytes,
+	})
+	rows := make([]auditRow, len(arrived))
+	for i, row := range arrived {
+		rows[i] = auditRow(row)
+	}
+	reply := closeAuditPage(page, rows, func(row auditRow) auditKey { return auditKey{Writer: row.WrittenBy, ID: row.ID} })
+	if reply.NextPageToken == "" {
+		reply.NextPageToken = page.Token(auditKey{Writer: horizon})
+	}
+	return reply, err
+}
+
+// closeAuditPage leaves a last row that is one too heavy, like one too many, to the next page.
+func closeAuditPage(page rpc.Page[auditKey], rows []auditRow, key func(auditRow) auditKey) *pb.ListAuditRecordsResponse {
+	size := 0
+	for _, row := range rows {
+		size += len(row.Arguments)
+	}
+	if size > maxPageArguments {
+		page.Size = len(rows) - 1
+	}
+	records, next := rpc.ClosePage(page, rows, key, auditMessage)
+	return &pb.ListAuditRecordsResponse{Records: records, NextPageToken: next}
+}
+
+func auditMessage(row auditRow) *pb.AuditRecord {
+	return &pb.AuditRecord{
+		Id:         strconv.FormatInt(row.ID, 36),
+		Time:       timestamppb.New(row.Time),
+		Tenant:     row.Tenant,
+		User:       row.Username,
+		SessionId:  row.SessionID,
+		Client:     row.Client,
+		Server:     row.Server,
+		Method:     row.Method,
+		Tool:       row.Tool,
+		Outcome:    row.Outcome,
+		DurationMs: float64(row.DurationUs) / 1000,
+		TraceId:    row.TraceID,
+		Approver:   row.Approver,
+		Arguments:  row.Arguments,
+	}
+}

@@ -1,0 +1,101 @@
+package admin
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/store"
+)
+
+const maxSeriesPoints = 1000
+
+// seriesSteps are the steps of a series, each with the period that it covers by default.
+var seriesSteps = map[string]struct{ step, period time.Duration }{
+	"":     {day, 30 * day},
+	"day":  {day, 30 * day},
+	"hour": {time.Hour, day},
+}
+
+type usage struct {
+	pb.UnimplementedUsageServiceServer
+	*Service
+}
+
+func (s usage) ListUsage(ctx context.Context, request *pb.ListUsageRequest) (*pb.ListUsageResponse, error) {
+	page, err := rpc.OpenPage[store.UsageDaily](request)
+	if err != nil {
+		return nil, err
+	}
+	t := s.read(ctx)
+	selected, err := t.selection(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := outcomeFilter(request.Outcome)
+	if err != nil {
+		return nil, err
+	}
+	after := page.After
+	rows, err := t.ListUsage(ctx, store.ListUsageParams{
+		FromDay: selected.start().Truncate(day), ToDay: roundUp(selected.to, day),
+		Tenant: request.Tenant, Server: selected.server, Tool: request.Tool, Outcome: outcome,
+		AfterDay: after.Day, AfterTenant: after.Tenant, AfterServer: after.Server, AfterTool: after.Tool, AfterOutcome: after.Outcome,
+		MaxRows: page.MaxRows(),
+	})
+	listed, next := rpc.ClosePage(page, rows, func(row store.UsageDaily) store.UsageDaily { return row }, usageMessage)
+	return &pb.ListUsageResponse{Rows: listed, NextPageToken: next}, err
+}
+
+func usageMessage(row store.UsageDaily) *pb.UsageRow {
+	return &pb.UsageRow{
+		Day:     row.Day.Format(time.DateOnly),
+		Tenant:  row.Tenant,
+		Server:  row.Server,
+		Tool:    row.Tool,
+		Outcome: row.Outcome,
+		Calls:   float64(row.Calls),
+	}
+}
+
+func (s usage) GetUsageSeries(ctx context.Context, request *pb.GetUsageSeriesRequest) (*pb.UsageSeries, error) {
+	scale, known := seriesSteps[request.Step]
+	if !known {
+		return nil, rpc.Invalid("step", "%q is neither day nor hour", request.Step)
+	}
+	t := s.read(ctx)
+	selected, err := t.selection(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if selected.to.Equal(endOfTime) {
+		selected.to = s.config.Now().UTC().Add(1)
+	}
+	selected.to = roundUp(selected.to, scale.step)
+	if selected.from.IsZero() {
+		selected.from = selected.to.Add(-scale.period)
+	}
+	selected.from = selected.from.Truncate(scale.step)
+	steps := max(selected.to.Sub(selected.from)/scale.step, 0)
+	if steps > maxSeriesPoints {
+		return nil, rpc.Invalid("from", "a series has at most %d steps", maxSeriesPoints)
+	}
+
+	series := &pb.UsageSeries{Points: make([]*pb.UsagePoint, steps)}
+	for i := range steps {
+		series.Points[i] = &pb.UsagePoint{StartTime: timestamppb.New(selected.from.Add(i * scale.step)), Outcomes: map[string]float64{}}
+	}
+	sums, err := t.SumUsage(ctx, store.SumUsageParams{
+		Hourly: scale.step == time.Hour, FromTime: selected.start().Truncate(scale.step), ToTime: selected.to,
+		Tenant: request.Tenant, Server: selected.server,
+	})
+	for _, sum := range sums {
+		point := series.Points[sum.Start.Sub(selected.from)/scale.step]
+		point.Calls += float64(sum.Calls)
+		point.Outcomes[sum.Outcome] = float64(sum.Calls)
+	}
+	return series, err
+}
