@@ -155,7 +155,7 @@ func (p *Providers) discover(ctx context.Context, provider store.IdentityProvide
 }
 
 func (p *Providers) clientFor(provider store.IdentityProvider) *http.Client {
-	if provider.Tenant == nil || provider.Configured {
+	if provider.Vetted {
 		return p.inside
 	}
 	return p.outside

@@ -1,0 +1,63 @@
+package password
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+)
+
+func TestVerify(t *testing.T) {
+	chosen, err := Hash(t.Context(), "caf\u00e9")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if again, _ := Hash(t.Context(), "caf\u00e9"); again == chosen {
+		t.Error("two hashes of one password are the same")
+	}
+	random := HashRandom("tqs_random")
+	for _, tc := range []struct {
+		hash, candidate string
+		want            bool
+	}{
+		{chosen, "caf\u00e9", true},
+		{chosen, "cafe\u0301", true},
+		{chosen, "cafe", false},
+		{chosen, chosen, false},
+		{random, "tqs_random", true},
+		{random, random, false},
+		{"", "", false},
+	} {
+		if got, err := Verify(t.Context(), tc.hash, tc.candidate); got != tc.want || err != nil {
+			t.Errorf("Verify(%q, %q) = %v, %v, want %v", tc.hash, tc.candidate, got, err, tc.want)
+		}
+	}
+	if got, err := Verify(t.Context(), "plain", "plain"); got || err == nil {
+		t.Errorf("Verify of an unknown format = %v, %v, want an error", got, err)
+	}
+	if _, err := Hash(t.Context(), strings.Repeat("x", MaxLength+1)); !errors.Is(err, ErrTooLong) {
+		t.Errorf("Hash past the limit = %v, want ErrTooLong", err)
+	}
+}
+
+func TestQueueBoundsRunningAndWaitingJobs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q, started, release := newQueue(2, 3), make(chan bool, 5), make(chan bool)
+		results := make(chan error, 5)
+		ctx, cancel := context.WithCancel(t.Context())
+		for range 5 {
+			go func() { results <- q.run(ctx, func() { started <- true; <-release }) }()
+		}
+		synctest.Wait()
+		if err := q.run(ctx, func() {}); len(started) != 2 || !errors.Is(err, ErrBusy) {
+			t.Errorf("%d jobs run and one more gets %v, want 2 and ErrBusy", len(started), err)
+		}
+		cancel()
+		synctest.Wait()
+		if len(results) != 3 {
+			t.Errorf("%d waiters left with their context, want 3", len(results))
+		}
+		close(release)
+	})
+}

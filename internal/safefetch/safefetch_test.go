@@ -1,0 +1,57 @@
+package safefetch
+
+import (
+	"compress/gzip"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"sync/atomic"
+	"testing"
+)
+
+// Nothing here connects to these addresses.
+func TestOnlyPublicAddressesPassTheCheck(t *testing.T) {
+	for want, addresses := range map[error][]string{
+		nil: {"93.184.215.14", "172.32.0.1", "[2606:2800:21f::1]", "[::ffff:93.184.215.14]", "[64:ff9b::5db8:d70e]", "10.1.2.3", "[::ffff:10.1.2.3]"},
+		ErrInternalAddress: {
+			"127.0.0.1", "127.9.9.9", "0.0.0.0", "0.1.2.3", "10.0.0.1", "172.16.0.1", "192.168.0.1", "169.254.1.1", "100.64.0.1",
+			"192.0.0.1", "198.18.0.1", "224.0.0.1", "255.255.255.255",
+			"[::]", "[::1]", "[::ffff:127.0.0.1]", "[::7f00:1]", "[fd00::1]", "[fe80::1%eth0]", "[fec0::1]", "[ff02::1]",
+			"[64:ff9b::a00:1]", "[64:ff9b:1::1]", "[2002:a00:1::1]", "[2001::1]",
+		},
+	} {
+		for _, address := range addresses {
+			if err := checkAddress(address+":443", []netip.Prefix{netip.MustParsePrefix("10.1.0.0/16")}); !errors.Is(err, want) {
+				t.Errorf("%s: got %v, want %v", address, err, want)
+			}
+		}
+	}
+}
+
+func TestClient(t *testing.T) {
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Location", "/elsewhere")
+		w.Header().Set("Content-Encoding", "gzip")
+		w.WriteHeader(http.StatusFound)
+		compressed := gzip.NewWriter(w)
+		defer compressed.Close()
+		_, _ = compressed.Write(make([]byte, MaxBody+1))
+	}))
+	defer server.Close()
+
+	if _, err := Client(nil).Get(server.URL); !errors.Is(err, ErrInternalAddress) || requests.Load() != 0 {
+		t.Fatalf("a loopback URL gave %v after %d requests, want ErrInternalAddress and none", err, requests.Load())
+	}
+	response, err := Client([]netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}).Get(server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if _, err := io.ReadAll(response.Body); !errors.As(err, new(*http.MaxBytesError)) || requests.Load() != 1 {
+		t.Errorf("reading gave %v after %d requests, want the size limit and no redirect", err, requests.Load())
+	}
+}
