@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	_ "golang.org/x/crypto/x509roots/fallback" // the image has no certificates of its own
 )
 
 func main() {
@@ -34,5 +35,6 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(doctorCommand())
 	root.AddCommand(versionCommand())
+	root.AddCommand(operatorCommand())
 	return root
 }

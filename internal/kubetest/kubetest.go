@@ -112,6 +112,28 @@ func (c *Cluster) MustCreate(t testing.TB, objects ...client.Object) {
 	}
 }
 
+// Edit changes an object as a person would, trying again if someone else has written it meanwhile.
+func (c *Cluster) Edit(t testing.TB, object client.Object, change func()) {
+	t.Helper()
+	Eventually(t, func() error {
+		if err := c.Get(t.Context(), client.ObjectKeyFromObject(object), object); err != nil {
+			return err
+		}
+		change()
+		return c.Update(t.Context(), object)
+	})
+}
+
+// MustDelete deletes objects, or ends the test.
+func (c *Cluster) MustDelete(t testing.TB, objects ...client.Object) {
+	t.Helper()
+	for _, object := range objects {
+		if err := c.Delete(t.Context(), object); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // Eventually waits until check returns nil, or ends the test with its last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()

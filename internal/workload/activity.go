@@ -26,7 +26,7 @@ func ActivityLease(home string, server catalog.Ref) *coordinationv1.Lease {
 // ServerOfLease names the server that an activity Lease is about.
 func ServerOfLease(lease client.Object) (client.ObjectKey, bool) {
 	ref, err := catalog.ParseRef(lease.GetAnnotations()[AnnotationServer])
-	return client.ObjectKey(ref), err == nil
+	return client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, err == nil
 }
 
 // RenewalInterval is how long a gateway stays silent after renewing an activity Lease. The operator

@@ -9,6 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/toolquay/toolquay/internal/catalog"
 )
 
 // Labels on the objects that toolquay makes.
@@ -46,6 +49,11 @@ func Name(server string) string {
 	}
 	likeness = likeness[:min(len(likeness), validation.DNS1035LabelMaxLength-hashLength-1)]
 	return likeness + "-" + hash(server)[:hashLength]
+}
+
+// Ref is the catalog's name for an MCPServer.
+func Ref(server client.ObjectKey) catalog.Ref {
+	return catalog.Ref{Namespace: server.Namespace, Name: server.Name}
 }
 
 // Labels are on every object of a server, and select its pods.

@@ -176,7 +176,7 @@ func (s *Source) publish(ctx context.Context) {
 			s.config.Log.Error("cannot read a server from the cache", "server", key.String(), "error", err)
 		case server == nil:
 			delete(s.servers, key)
-			s.activity.forget(catalog.Ref(key))
+			s.activity.forget(workload.Ref(key))
 		default:
 			s.servers[key] = server
 		}

@@ -1,0 +1,110 @@
+package build_test
+
+import (
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/controllers/internal/build"
+	"github.com/toolquay/toolquay/internal/site"
+	"github.com/toolquay/toolquay/internal/workload"
+)
+
+func podOf(t *testing.T, spec string) *corev1.PodTemplateSpec {
+	t.Helper()
+	server := &v1alpha1.MCPServer{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "notes", UID: "uid"}}
+	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &server.Spec); err != nil {
+		t.Fatal(err)
+	}
+	address, err := site.New("https://mcp.example.com", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pod, err := build.Pod(server, build.Platform{Site: address, JWKSURL: "http://keys", BridgeImage: "bridge:1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pod
+}
+
+func variables(container corev1.Container) (env []string) {
+	for _, variable := range container.Env {
+		env = append(env, variable.Name+"="+variable.Value)
+	}
+	return env
+}
+
+func TestTheSpecsVariablesComeLastAndWin(t *testing.T) {
+	got := variables(podOf(t, `image: a, port: 9000, env: [{name: URL, value: "localhost:$(PORT)"}, {name: HOME, value: /data}]`).Spec.Containers[0])
+	want := []string{
+		"PORT=9000", "TOOLQUAY_JWKS_URL=http://keys", "TOOLQUAY_AUDIENCE=https://mcp.example.com/servers/team/notes/mcp",
+		"URL=localhost:$(PORT)", "HOME=/data",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("env = %q, want %q", got, want)
+	}
+}
+
+func TestAPatchCannotMakeAPodPassForAnothers(t *testing.T) {
+	for _, metadata := range []string{
+		`{labels: {toolquay.io/server: other, toolquay.io/server-uid: other}, annotations: {toolquay.io/server: other, toolquay.io/port: "22"}}`,
+		`{labels: null, annotations: null}`,
+		`{$patch: replace}`,
+	} {
+		pod := podOf(t, `image: a, podTemplate: {metadata: `+metadata+`}`)
+		if pod.Labels[workload.LabelServer] != "notes" || pod.Labels[workload.LabelServerUID] != "uid" ||
+			pod.Annotations[workload.AnnotationServer] != "notes" || pod.Annotations[workload.AnnotationPort] != "8080" {
+			t.Errorf("%s gives %v", metadata, pod.ObjectMeta)
+		}
+	}
+}
+
+func TestAPatchMergesIntoTheServersContainer(t *testing.T) {
+	pod := podOf(t, `image: a, podTemplate: {spec: {securityContext: {runAsUser: null}, containers: [{name: server, workingDir: /srv}]}}`).Spec
+	if len(pod.Containers) != 1 || pod.Containers[0].Image != "a" || pod.Containers[0].WorkingDir != "/srv" {
+		t.Errorf("containers = %v", pod.Containers)
+	}
+	if pod.SecurityContext.RunAsUser != nil || !*pod.SecurityContext.RunAsNonRoot {
+		t.Errorf("security context = %v", pod.SecurityContext)
+	}
+}
+
+func TestATokenIsMountedOnlyForANamedAccount(t *testing.T) {
+	if mount := podOf(t, `image: a`).Spec.AutomountServiceAccountToken; mount == nil || *mount {
+		t.Error("the default account's token is mounted")
+	}
+	if pod := podOf(t, `image: a, serviceAccountName: reader`).Spec; pod.AutomountServiceAccountToken != nil || pod.ServiceAccountName != "reader" {
+		t.Errorf("pod = %v", pod)
+	}
+}
+
+func TestAStdioCommandRunsUnderTheBridgeWithScratchSpace(t *testing.T) {
+	pod := podOf(t, `image: node, transport: stdio, command: [npx, -y], args: [notes]`).Spec
+	container := pod.Containers[0]
+	if got := slices.Concat(container.Command, container.Args); !slices.Equal(got, []string{"/toolquay/bin/bridge", "--", "npx", "-y", "notes"}) {
+		t.Errorf("the container runs %q", got)
+	}
+	if container.Image != "node" || pod.InitContainers[0].Image != "bridge:1" || container.LivenessProbe != nil {
+		t.Errorf("pod = %v", pod)
+	}
+	for _, path := range []string{"/tmp", "/home/mcp"} {
+		if !slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == path && !m.ReadOnly }) {
+			t.Errorf("%s is not writable", path)
+		}
+	}
+}
+
+func TestOnlyTheBridgeOfAnSSEServerIsCalled(t *testing.T) {
+	pod := podOf(t, `image: a, transport: sse, port: 8765, path: /events`)
+	server, bridge := pod.Spec.Containers[0], pod.Spec.Containers[1]
+	if server.Ports[0].Name == "mcp" || bridge.Ports[0].Name != "mcp" || !slices.Contains(variables(bridge), "PORT=8766") {
+		t.Errorf("ports = %v and %v", server.Ports, bridge.Ports)
+	}
+	if pod.Annotations[workload.AnnotationPort] != "8766" || pod.Annotations[workload.AnnotationPath] != "/mcp" {
+		t.Errorf("annotations = %v", pod.Annotations)
+	}
+}

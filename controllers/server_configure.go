@@ -1,0 +1,117 @@
+package controllers
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/toolquay/toolquay/controllers/internal/build"
+	"github.com/toolquay/toolquay/internal/workload"
+)
+
+// annotationValues is a digest of what a pod takes from Secrets and ConfigMaps. Pods read those
+// only as they start, so a change must replace them.
+const annotationValues = "toolquay.io/values"
+
+// configure works out the pod template and its revision.
+func (r *serverReconciler) configure(ctx context.Context, p *pass) (err error) {
+	if p.template, err = build.Pod(p.server, r.platform); err != nil {
+		return invalidSpec(err)
+	}
+	values, err := r.digestValues(ctx, p.server.Namespace, build.References(&p.template.Spec))
+	if _, missing := errors.AsType[*notReady](err); missing {
+		// Pods that run are left alone, since their successors could not start.
+		p.missing, values = err, p.deployment.Spec.Template.Annotations[annotationValues]
+	} else if err != nil {
+		return err
+	}
+	if values != "" {
+		p.template.Annotations[annotationValues] = values
+	}
+	p.revision, err = digest(p.template)
+	p.template.Annotations[workload.AnnotationRevision] = p.revision
+	return err
+}
+
+// contents is some of a Secret or ConfigMap. Its UID salts the digest, so that someone who may read
+// only the Deployment cannot test guesses at a password.
+type contents struct {
+	UID  types.UID
+	Data map[string][]byte
+}
+
+func (r *serverReconciler) digestValues(ctx context.Context, namespace string, references []build.Reference) (string, error) {
+	read := map[[2]string]contents{}
+	var used []contents
+	for _, reference := range references {
+		id := [2]string{reference.Kind, reference.Name}
+		if _, ok := read[id]; !ok {
+			whole, err := r.readContents(ctx, reference.Kind, client.ObjectKey{Namespace: namespace, Name: reference.Name})
+			if err != nil {
+				return "", err
+			}
+			read[id] = whole
+		}
+		part, err := read[id].usedBy(reference)
+		if err != nil {
+			return "", &notReady{kind: failing, reason: reference.Kind + "Missing", message: err.Error()}
+		}
+		if len(part.Data) > 0 {
+			used = append(used, part)
+		}
+	}
+	if used == nil {
+		return "", nil
+	}
+	return digest(used)
+}
+
+// readContents asks the API server, because values are never cached. What does not exist has no UID.
+func (r *serverReconciler) readContents(ctx context.Context, kind string, key client.ObjectKey) (contents, error) {
+	if kind == build.Secret {
+		var secret corev1.Secret
+		err := r.live.Get(ctx, key, &secret)
+		return contents{UID: secret.UID, Data: secret.Data}, client.IgnoreNotFound(err)
+	}
+	var configMap corev1.ConfigMap
+	err := r.live.Get(ctx, key, &configMap)
+	data := map[string][]byte{}
+	maps.Copy(data, configMap.BinaryData)
+	for name, text := range configMap.Data {
+		data[name] = []byte(text)
+	}
+	return contents{UID: configMap.UID, Data: data}, client.IgnoreNotFound(err)
+}
+
+// usedBy narrows c to the keys of reference, or says what is lacking.
+func (c contents) usedBy(reference build.Reference) (contents, error) {
+	if c.UID == "" && !reference.Optional {
+		return contents{}, fmt.Errorf("the %s %q does not exist", reference.Kind, reference.Name)
+	}
+	if reference.Keys == nil {
+		return c, nil
+	}
+	part := contents{UID: c.UID, Data: map[string][]byte{}}
+	for _, key := range reference.Keys {
+		if value, ok := c.Data[key]; ok {
+			part.Data[key] = value
+		} else if !reference.Optional {
+			return contents{}, fmt.Errorf("the %s %q has no key %q", reference.Kind, reference.Name, key)
+		}
+	}
+	return part, nil
+}
+
+func digest(value any) (string, error) {
+	encoded, err := json.Marshal(value)
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:16]), err
+}

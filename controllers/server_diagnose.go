@@ -1,0 +1,81 @@
+package controllers
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	// listenPatience is how long a container may run without listening before that is reported.
+	listenPatience = time.Minute
+	// maxOutputBytes is how much of the end of a failed container's output is quoted.
+	maxOutputBytes = 1500
+)
+
+// diagnose says why none of a server's current pods is ready.
+func diagnose(deployment *appsv1.Deployment, pods []*corev1.Pod, now time.Time) *notReady {
+	for _, pod := range pods {
+		if cause := diagnosePod(pod, now); cause != nil {
+			return cause
+		}
+	}
+	for _, condition := range deployment.Status.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			return &notReady{kind: failing, reason: "PodRefused", message: condition.Message}
+		}
+	}
+	return &notReady{kind: progressing, reason: "Starting", message: "waiting for a pod to accept connections", retryAfter: listenPatience}
+}
+
+func diagnosePod(pod *corev1.Pod, now time.Time) *notReady {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
+			return &notReady{kind: failing, reason: "Unschedulable", message: condition.Message}
+		}
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if cause := diagnoseContainer(&container); cause != nil {
+			return cause
+		}
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		if running := container.State.Running; running != nil && !container.Ready && now.Sub(running.StartedAt.Time) > listenPatience {
+			message := fmt.Sprintf("container %s runs but is not ready: it must listen on $PORT on all interfaces, not only on localhost; "+
+				"see kubectl logs -n %s %s", container.Name, pod.Namespace, pod.Name)
+			return &notReady{kind: failing, reason: "NotListening", message: message}
+		}
+	}
+	return nil
+}
+
+func diagnoseContainer(container *corev1.ContainerStatus) *notReady {
+	if container.Ready {
+		return nil
+	}
+	if waiting := container.State.Waiting; waiting != nil {
+		switch waiting.Reason {
+		case "", "ContainerCreating", "PodInitializing", "CrashLoopBackOff":
+		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
+			return &notReady{kind: failing, reason: "ImagePullFailed", message: fmt.Sprintf("cannot pull %s: %s", container.Image, waiting.Message)}
+		default:
+			return &notReady{kind: failing, reason: "ContainerFailed", message: fmt.Sprintf("container %s: %s: %s", container.Name, waiting.Reason, waiting.Message)}
+		}
+	}
+	exit := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
+	if exit == nil {
+		return nil
+	}
+	message := fmt.Sprintf("container %s exited with code %d (%s)", container.Name, exit.ExitCode, exit.Reason)
+	if output := strings.TrimSpace(exit.Message); output != "" {
+		message += ": " + output[max(0, len(output)-maxOutputBytes):]
+	} else if exit.ExitCode == 0 {
+		message += "; a server that speaks over stdin and stdout needs transport: stdio"
+	}
+	return &notReady{kind: failing, reason: "ContainerExited", message: message}
+}

@@ -1,0 +1,117 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/client-go/applyconfigurations"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/controllers/internal/build"
+	"github.com/toolquay/toolquay/internal/workload"
+)
+
+// What the operator may do wherever it watches. Its rights to Leases, which hold only in its own
+// namespace, are in the chart.
+//
+// +kubebuilder:rbac:groups=toolquay.io,resources=mcpservers,verbs=list;watch
+// +kubebuilder:rbac:groups=toolquay.io,resources=mcpservers/status;mcpservers/finalizers,verbs=update
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=secrets;configmaps,verbs=get;list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// byReference indexes servers by the "Kind/name" of each Secret and ConfigMap that their pods use.
+const byReference = "references"
+
+func addServerController(ctx context.Context, operator manager.Manager, config Config) error {
+	r := &serverReconciler{
+		client: operator.GetClient(),
+		live:   operator.GetAPIReader(),
+		events: operator.GetEventRecorder(fieldManager),
+		tracer: config.Telemetry.Traces.Tracer("github.com/toolquay/toolquay/controllers"),
+		now:    config.Now,
+		types:  applyconfigurations.NewTypeConverter(operator.GetScheme()),
+		platform: build.Platform{
+			Site:        config.Site,
+			Namespace:   config.Namespace,
+			JWKSURL:     config.JWKSURL,
+			BridgeImage: config.BridgeImage,
+			Env:         config.ServerEnv,
+		},
+		handshakes: newHandshakes(config),
+		idleness:   newIdleness(),
+	}
+	if err := operator.GetFieldIndexer().IndexField(ctx, &v1alpha1.MCPServer{}, byReference, r.referenceKeys); err != nil {
+		return err
+	}
+	if err := workload.IndexPods(ctx, operator.GetFieldIndexer()); err != nil {
+		return err
+	}
+	return builder.ControllerManagedBy(operator).
+		For(&v1alpha1.MCPServer{}).
+		Owns(&appsv1.Deployment{}).
+		Owns(&corev1.Service{}).
+		Owns(&networkingv1.NetworkPolicy{}).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(serverOfPod)).
+		Watches(&coordinationv1.Lease{}, handler.EnqueueRequestsFromMapFunc(serverOfLease(config.WatchNamespaces))).
+		WatchesMetadata(&corev1.Secret{}, r.usersOf(build.Secret)).
+		WatchesMetadata(&corev1.ConfigMap{}, r.usersOf(build.ConfigMap)).
+		WatchesRawSource(r.handshakes.source()).
+		Complete(r)
+}
+
+func serverOfPod(_ context.Context, pod client.Object) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: workload.ServerOf(pod)}}
+}
+
+// serverOfLease passes over Leases that are left from a namespace which is no longer watched.
+func serverOfLease(watched []string) handler.MapFunc {
+	return func(_ context.Context, lease client.Object) []reconcile.Request {
+		key, ok := workload.ServerOfLease(lease)
+		if !ok || len(watched) > 0 && !slices.Contains(watched, key.Namespace) {
+			return nil
+		}
+		return []reconcile.Request{{NamespacedName: key}}
+	}
+}
+
+func (r *serverReconciler) referenceKeys(server client.Object) []string {
+	template, err := build.Pod(server.(*v1alpha1.MCPServer), r.platform)
+	if err != nil {
+		return nil // the server is stalled, and says why
+	}
+	var keys []string
+	for _, reference := range build.References(&template.Spec) {
+		keys = append(keys, reference.Kind+"/"+reference.Name)
+	}
+	return keys
+}
+
+// usersOf enqueues the servers that refer to an object of kind.
+func (r *serverReconciler) usersOf(kind string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		var users v1alpha1.MCPServerList
+		err := r.client.List(ctx, &users, client.InNamespace(object.GetNamespace()), client.MatchingFields{byReference: kind + "/" + object.GetName()})
+		if err != nil {
+			log.FromContext(ctx).Error(err, "cannot find the servers that use an object", "kind", kind, "name", object.GetName())
+		}
+		var requests []reconcile.Request
+		for i := range users.Items {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&users.Items[i])})
+		}
+		return requests
+	})
+}
