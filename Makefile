@@ -14,6 +14,18 @@ lint:
 	go vet ./...
 	hack/tool golangci-lint run
 
+# With REGISTRY=registry.example.com/team, the images are pushed there instead of written to dist/images.
+TAG ?= dev
+ARCH ?= $(shell go env GOARCH)
+.PHONY: images e2e
+images:
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/linux-$(ARCH)/ ./cmd/...
+	go run ./hack/images -arch $(ARCH) -tag $(TAG) $(if $(REGISTRY),-push -registry $(REGISTRY)) dist/linux-$(ARCH)/*
+
+# Needs the cluster of KUBECONFIG to have the images; test/e2e/main_test.go lists its variables.
+e2e:
+	REGISTRY=$(REGISTRY) TAG=$(TAG) go test -tags e2e -count=1 -timeout 15m -v ./test/e2e
+
 generate: generate-api generate-store generate-proto
 
 generate-api:

@@ -3,6 +3,8 @@ package crd_test
 import (
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -122,5 +124,28 @@ func TestDefinitionsFitClientSideApply(t *testing.T) {
 		if err := apivalidation.ValidateAnnotationsSize(map[string]string{corev1.LastAppliedConfigAnnotation: string(compact)}); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestSamplesAreAccepted(t *testing.T) {
+	count := 0
+	err := filepath.WalkDir("../samples", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		object := new(unstructured.Unstructured)
+		if err := yaml.UnmarshalStrict(text, object); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		count++
+		object.SetNamespace("default")
+		return cluster.Create(t.Context(), object, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
+	})
+	if err != nil || count == 0 {
+		t.Errorf("after %d samples: %v", count, err)
 	}
 }

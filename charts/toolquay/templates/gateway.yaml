@@ -1,0 +1,22 @@
+{{- define "toolquay.gatewayEnv" -}}
+{{ include "toolquay.serviceEnv" . }}
+{{- include "toolquay.env" (dict
+  "TOOLQUAY_NAMESPACE" .Release.Namespace
+  "TOOLQUAY_AUTHSERVER_URL" (printf "http://%s:8000" (include "toolquay.component" (list . "authserver")))
+  "TOOLQUAY_REGISTRY_URL" (printf "http://%s:8000" (include "toolquay.component" (list . "registry")))
+  "TOOLQUAY_ALLOWED_ORIGINS" (join "," .Values.gateway.allowedOrigins)
+  "TOOLQUAY_TRUSTED_PROXIES" (join "," .Values.gateway.trustedProxies)) }}
+{{- end -}}
+
+{{ include "toolquay.deployment" (dict "root" . "component" "gateway" "env" (include "toolquay.gatewayEnv" .)) }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "toolquay.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "toolquay.labels" (list . "gateway") | nindent 4 }}
+spec:
+  selector: {{- include "toolquay.selector" (list . "gateway") | nindent 4 }}
+  ports:
+    - {name: http, port: 8000, targetPort: http}

@@ -1,0 +1,12 @@
+{{- if .Values.httpRoute.enabled }}
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {{- include "toolquay.metadata" (list . "gateway") | nindent 2 }}
+spec:
+  parentRefs: {{- toYaml .Values.httpRoute.parentRefs | nindent 4 }}
+  hostnames: [{{ include "toolquay.host" . | quote }}]
+  rules:
+    - backendRefs:
+        - {name: {{ include "toolquay.name" . }}, port: 8000}
+      timeouts: {request: 0s} # a stream may last for hours
+{{- end }}

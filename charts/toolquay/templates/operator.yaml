@@ -1,0 +1,28 @@
+{{- define "toolquay.operatorEnv" -}}
+{{ include "toolquay.env" (dict
+  "TOOLQUAY_NAMESPACE" .Release.Namespace
+  "TOOLQUAY_JWKS_URL" (printf "http://%s.%s.svc:8000/jwks.json" (include "toolquay.name" .) .Release.Namespace)
+  "TOOLQUAY_BRIDGE_IMAGE" (include "toolquay.image" (list . "bridge"))) }}
+{{- end -}}
+
+{{/* The other pods wait for the Secrets that this makes. */}}
+{{- define "toolquay.createSecrets" -}}
+{{- if or (include "toolquay.bundled" .) (not .Values.existingSecret) -}}
+- name: create-secrets
+  {{- include "toolquay.container" (list . "operator") | nindent 2 }}
+  args:
+    - operator
+    - create-secrets
+    - --namespace={{ .Release.Namespace }}
+    {{- if not .Values.existingSecret }}
+    - --platform={{ include "toolquay.secret" . }}
+    {{- end }}
+    {{- if include "toolquay.bundled" . }}
+    - --postgres={{ include "toolquay.component" (list . "postgres") }}
+    {{- end }}
+{{- end -}}
+{{- end -}}
+
+{{ include "toolquay.deployment" (dict "root" . "component" "operator"
+  "env" (include "toolquay.operatorEnv" .)
+  "initContainers" (include "toolquay.createSecrets" .)) }}

@@ -1,0 +1,3 @@
+{{ include "toolquay.deployment" (dict "root" . "component" "registry" "env" (include "toolquay.adminEnv" .)) }}
+---
+{{ include "toolquay.backend" (list . "registry") }}

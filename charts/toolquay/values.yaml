@@ -1,0 +1,92 @@
+# The address that clients use, and the issuer of every token. It is https, or names a loopback host.
+publicUrl: http://localhost:8000
+
+# The server that is also served at /mcp, as namespace/name.
+defaultServer: ""
+
+# The namespaces whose MCPServers are run. If any are given, toolquay has rights in no others.
+watchNamespaces: []
+
+# The images are <registry>/toolquay:<tag> and <registry>/bridge:<tag>.
+image:
+  registry: localhost/toolquay
+  tag: "" # the chart's appVersion
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# A Secret with the keys master-key and admin-token. Without one, it is made at the first start.
+existingSecret: ""
+
+# Your own Postgres: a Secret that holds its URL.
+database:
+  existingSecret: ""
+  key: url
+
+# The bundled Postgres, which runs unless database.existingSecret is given. It is one pod.
+postgres:
+  enabled: true
+  image: docker.io/library/postgres:17
+  storage: 8Gi
+  storageClass: ""
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+
+# Turn this off where an administrator installs the CRDs. They outlive an uninstall either way.
+crds:
+  install: true
+
+# Both route the host of publicUrl to the gateway.
+ingress:
+  enabled: false
+  className: ""
+  annotations: {}
+  tlsSecret: ""
+httpRoute:
+  enabled: false
+  parentRefs: []
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+# Where toolquay and the servers send traces and metrics, such as http://collector.monitoring:4318.
+otel:
+  endpoint: ""
+  protocol: http/protobuf # or grpc
+
+# What the sign-in and consent pages look like.
+brand:
+  name: ""
+  logo: ""
+  color: ""
+
+# OpenID Connect providers, each like the body of POST /api/v1/idps.
+identityProviders: []
+# - name: acme
+#   issuer: https://login.acme.example
+#   clientId: toolquay
+#   clientSecretRef: {name: acme-login, key: client-secret}
+#   tenant: acme
+#   domains: [acme.example]
+
+# Each of these four also takes env, podAnnotations, nodeSelector and tolerations.
+gateway:
+  replicas: 2
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+  # Origins of browser clients, besides publicUrl and loopback ones.
+  allowedOrigins: []
+  # Address ranges of the proxies whose X-Forwarded-For is believed, such as the ingress controller's.
+  trustedProxies: []
+authserver:
+  replicas: 1
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+registry:
+  replicas: 1
+  resources:
+    requests: {cpu: 10m, memory: 48Mi}
+operator:
+  replicas: 1
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
