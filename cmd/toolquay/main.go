@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/toolquay/toolquay/internal/cli"
 	_ "golang.org/x/crypto/x509roots/fallback" // the image has no certificates of its own
 )
 
@@ -18,7 +20,7 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "toolquay:", err)
-		os.Exit(1)
+		os.Exit(cli.ExitCode(err))
 	}
 }
 
@@ -36,5 +38,6 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(doctorCommand())
 	root.AddCommand(versionCommand())
 	root.AddCommand(operatorCommand())
+	cli.AddTo(root)
 	return root
 }

@@ -9,6 +9,8 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
+var errNoStreams = status.Error(codes.Unimplemented, "the API has no streams")
+
 // As returns a connection on which generated clients call the services in this process, as actor.
 // Rules and validation apply as they do to any caller.
 func (s *Server) As(actor Actor) grpc.ClientConnInterface { return conn{server: s, actor: &actor} }
@@ -39,5 +41,5 @@ func (c conn) Invoke(ctx context.Context, name string, request, reply any, _ ...
 }
 
 func (conn) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
-	return nil, status.Error(codes.Unimplemented, "the API has no streams")
+	return nil, errNoStreams
 }

@@ -86,6 +86,7 @@ func (r *registry) describe(v view) *pb.Server {
 	if !v.whole {
 		return described
 	}
+	described.Warnings = server.Status.Warnings
 	for _, condition := range server.Status.Conditions {
 		described.Conditions = append(described.Conditions, &pb.Server_Condition{
 			Type:               condition.Type,

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// maxSchemaSteps bounds the walk through references and alternatives, which may form a loop.
+const maxSchemaSteps = 256
+
+// schema is one node of a tool's JSON Schema, read only as far as typing a value needs. The server
+// checks the rest.
+type schema struct {
+	root, node map[string]any
+}
+
+func newSchema(decoded any) schema {
+	root, _ := decoded.(map[string]any)
+	return schema{root: root, node: root}
+}
+
+func (s schema) at(node any) schema {
+	object, _ := node.(map[string]any)
+	return schema{root: s.root, node: object}
+}
+
+// alternatives returns the node, and all that it refers to or is combined from.
+func (s schema) alternatives() []schema {
+	found := []schema{s}
+	for i := 0; i < len(found) && len(found) < maxSchemaSteps; i++ {
+		node := found[i].node
+		if pointer, ok := node["$ref"].(string); ok {
+			target := s.at(s.root)
+			for _, name := range strings.Split(pointer, "/")[1:] {
+				target = s.at(target.node[name])
+			}
+			found = append(found, target)
+		}
+		for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
+			branches, _ := node[keyword].([]any)
+			for _, branch := range branches {
+				found = append(found, s.at(branch))
+			}
+		}
+	}
+	return found
+}
+
+func (s schema) types() []string {
+	var types []string
+	for _, alternative := range s.alternatives() {
+		types = append(types, texts(alternative.node["type"])...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(types)))
+}
+
+func (s schema) items() schema {
+	for _, alternative := range s.alternatives() {
+		if items, ok := alternative.node["items"]; ok {
+			return s.at(items)
+		}
+	}
+	return s.at(nil)
+}
+
+func (s schema) properties() map[string]any {
+	all := map[string]any{}
+	for _, alternative := range s.alternatives() {
+		maps.Copy(all, s.at(alternative.node["properties"]).node)
+	}
+	return all
+}
+
+// texts reads a string, or a list of them.
+func texts(value any) []string {
+	list, ok := value.([]any)
+	if !ok {
+		list = []any{value}
+	}
+	var found []string
+	for _, item := range list {
+		if text, ok := item.(string); ok {
+			found = append(found, text)
+		}
+	}
+	return found
+}
+
+func splitPair(pair string) (key, value string, err error) {
+	key, value, ok := strings.Cut(pair, "=")
+	if !ok || key == "" {
+		return "", "", fmt.Errorf("%q is not KEY=VALUE; put a value that has spaces in quotes", pair)
+	}
+	return key, value, nil
+}
+
+// typedArguments turns KEY=VALUE pairs into the JSON types that a tool's input schema asks for.
+func typedArguments(inputSchema any, pairs []string) (map[string]any, error) {
+	given := map[string][]string{}
+	for _, pair := range pairs {
+		key, value, err := splitPair(pair)
+		if err != nil {
+			return nil, err
+		}
+		given[key] = append(given[key], value)
+	}
+	input, arguments := newSchema(inputSchema), map[string]any{}
+	properties := input.properties()
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		property, known := properties[key]
+		if !known && input.node["additionalProperties"] == false && input.node["patternProperties"] == nil {
+			return nil, fmt.Errorf("there is no argument %q", key)
+		}
+		var err error
+		if arguments[key], err = input.at(property).argument(given[key]); err != nil {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	for _, key := range texts(input.node["required"]) {
+		if given[key] == nil {
+			return nil, fmt.Errorf("the argument %s is missing", key)
+		}
+	}
+	return arguments, nil
+}
+
+// argument types what was given for one key. A list is one JSON array, or the key repeated.
+func (s schema) argument(values []string) (any, error) {
+	whole, err := s.value(values[0])
+	switch {
+	case len(values) == 1 && (err == nil || strings.HasPrefix(values[0], "[")):
+		return whole, err
+	case !slices.Contains(s.types(), "array") && len(values) > 1:
+		return nil, fmt.Errorf("is given %d times, but is not a list", len(values))
+	case !slices.Contains(s.types(), "array"):
+		return nil, err
+	}
+	items := make([]any, len(values))
+	for i, text := range values {
+		if items[i], err = s.items().value(text); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}
+
+// value keeps JSON as it was typed, so that no digit of a number is lost.
+func (s schema) value(text string) (any, error) {
+	types, kind := s.types(), jsonType(text)
+	switch {
+	case slices.Contains(types, "string"), len(types) == 0 && kind == "":
+		return text, nil
+	case len(types) == 0, slices.Contains(types, kind), kind == "integer" && slices.Contains(types, "number"):
+		return json.RawMessage(text), nil
+	}
+	return nil, fmt.Errorf("%q is not of the type %s", text, strings.Join(types, " or "))
+}
+
+// jsonType returns JSON Schema's name for the type of text, or "" if it is not JSON.
+func jsonType(text string) string {
+	if text = strings.TrimSpace(text); !json.Valid([]byte(text)) {
+		return ""
+	}
+	if name, ok := map[byte]string{'{': "object", '[': "array", '"': "string", 't': "boolean", 'f': "boolean", 'n': "null"}[text[0]]; ok {
+		return name
+	}
+	return either(strings.ContainsAny(text, ".eE"), "number", "integer")
+}
+
+// describeArguments is a usage line for a tool.
+func describeArguments(inputSchema any) string {
+	input := newSchema(inputSchema)
+	properties := input.properties()
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		part := key + "=" + strings.ToUpper(cmp.Or(strings.Join(input.at(properties[key]).types(), "|"), "value"))
+		parts = append(parts, either(slices.Contains(texts(input.node["required"]), key), part, "["+part+"]"))
+	}
+	return cmp.Or(strings.Join(parts, " "), "no arguments")
+}

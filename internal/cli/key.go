@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+)
+
+var keyTable = table[*pb.Key]{
+	columns: []string{"ID", "NAME", "SERVER", "USER", "SCOPES", "TOOLS", "EXPIRES"},
+	row: func(k *pb.Key) []string {
+		return []string{k.SessionId, k.Name, k.Server, k.User, joined(k.Scopes), cmp.Or(joined(k.Tools), "all"), when(k.ExpireTime)}
+	},
+	empty: "No keys. Check --tenant, or make one with `toolquay key create SERVER`.",
+}
+
+func keyCommand() *cobra.Command {
+	return branch(&cobra.Command{Use: "key", Aliases: []string{"keys"}, Short: "Manage API keys"},
+		createKey(), listKeys(), getKey(), updateKey(), deleteKey())
+}
+
+func keyFields(key *pb.Key) fields {
+	f := newFields()
+	f.StringVar(&key.Name, "name", "", "a reminder of what it is for")
+	f.StringSliceVar(&key.Scopes, "scopes", nil, "only these scopes")
+	f.StringSliceVar(&key.Tools, "tools", nil, "only these tools")
+	key.Ttl = f.String("ttl", "", "how long it lasts from now, such as 12h or 90d (default: until revoked)")
+	return f
+}
+
+// showNewKey prints only the key on stdout, so that a shell can capture it.
+func showNewKey(r *run, key *pb.Key, err error) error {
+	if err != nil || r.json {
+		return show(r, keyTable, key, err)
+	}
+	r.note("Made the key %s for %s, with %s. It expires: %s. Keep it now: it cannot be shown again.",
+		key.SessionId, key.Server, joined(key.Scopes), when(key.ExpireTime))
+	return r.printText(key.GetKey())
+}
+
+func createKey() *cobra.Command {
+	key := new(pb.Key)
+	cmd := keyFields(key).addTo(&cobra.Command{
+		Use: "create SERVER", Short: "Create a key for one server, and print it",
+		Example: "  export TOOLQUAY_TOKEN=$(toolquay key create weather)\n" +
+			"  toolquay key create orders --tenant acme --user demo@acme.example --tools query_order --ttl 30d",
+		ValidArgsFunction: completeServer,
+	})
+	cmd.Flags().StringVar(&key.User, "user", "", "the email of the user whom it acts for (default: nobody)")
+	return inTenant(cmd, func(r *run, tenant string, args []string) error {
+		key.Server = args[0]
+		created, err := pb.NewKeyServiceClient(r).CreateKey(r.ctx, &pb.CreateKeyRequest{Tenant: tenant, Key: key})
+		return showNewKey(r, created, err)
+	})
+}
+
+func listKeys() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List a tenant's keys", Example: "  toolquay key list --tenant acme --server orders"}
+	request, pages := new(pb.ListKeysRequest), addPaging(cmd, 0)
+	cmd.Flags().StringVar(&request.User, "user", "", "only those of the user with this email")
+	cmd.Flags().StringVar(&request.Server, "server", "", "only those for this server")
+	return inTenant(cmd, func(r *run, tenant string, _ []string) error {
+		request.Tenant = tenant
+		return list(r, pages, keyTable, request, pb.NewKeyServiceClient(r).ListKeys, (*pb.ListKeysResponse).GetKeys)
+	})
+}
+
+func getKey() *cobra.Command {
+	return inTenant(&cobra.Command{Use: "get ID", Short: "Show a key, without its secret", Example: "  toolquay key get ID --tenant acme"},
+		func(r *run, tenant string, args []string) error {
+			key, err := pb.NewKeyServiceClient(r).GetKey(r.ctx, &pb.GetKeyRequest{Tenant: tenant, Id: args[0]})
+			return show(r, keyTable, key, err)
+		})
+}
+
+func updateKey() *cobra.Command {
+	key := new(pb.Key)
+	f := keyFields(key)
+	return inTenant(f.addTo(&cobra.Command{
+		Use: "update ID", Aliases: []string{"patch"}, Short: "Change a key", Example: "  toolquay key update ID --tenant acme --ttl 7d",
+	}), func(r *run, tenant string, args []string) error {
+		mask, err := f.mask(r.cmd)
+		if err != nil {
+			return err
+		}
+		updated, err := pb.NewKeyServiceClient(r).UpdateKey(r.ctx, &pb.UpdateKeyRequest{Tenant: tenant, Id: args[0], Key: key, UpdateMask: mask})
+		return show(r, keyTable, updated, err)
+	})
+}
+
+func deleteKey() *cobra.Command {
+	return inTenant(&cobra.Command{
+		Use: "revoke ID", Aliases: []string{"delete"}, Short: "Revoke a key", Example: "  toolquay key revoke ID --tenant acme",
+	}, func(r *run, tenant string, args []string) error {
+		_, err := pb.NewKeyServiceClient(r).DeleteKey(r.ctx, &pb.DeleteKeyRequest{Tenant: tenant, Id: args[0]})
+		return r.done(err, "Revoked the key %s.", args[0])
+	})
+}
