@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/toolquay/toolquay/internal/authn"
 	"github.com/toolquay/toolquay/internal/authn/authntest"
 	"github.com/toolquay/toolquay/internal/token"
 )
@@ -58,7 +59,12 @@ func BenchmarkCacheHit(b *testing.B) {
 		wg.Wait()
 		perToken := (heapBytes() - before) / float64(len(ids))
 
-		b.Run(fmt.Sprint(live), func(b *testing.B) {
+		b.Run(fmt.Sprint(live, "/hash alone"), func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				authn.DigestOf(bearers[i%live])
+			}
+		})
+		b.Run(fmt.Sprint(live, "/hit"), func(b *testing.B) {
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
 				if _, err := f.Authenticator.Authenticate(b.Context(), bearers[i%live]); err != nil {

@@ -9,8 +9,10 @@ import (
 	"github.com/toolquay/toolquay/internal/store"
 )
 
-// MissPause is for the tests that use only the package's API.
+// For the tests that are outside the package, as they must be to use authntest.
 const MissPause = missPause
+
+var DigestOf = digestOf
 
 func TestFullCacheRetiresWhatItDrops(t *testing.T) {
 	t.Parallel()
