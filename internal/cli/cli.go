@@ -36,6 +36,7 @@ func AddTo(root *cobra.Command) {
 	add(useGroup, serversCommand(), callCommand(), readCommand(), promptCommand(), configCommand())
 	add(useGroup, loginCommand(), logoutCommand(), accountCommand())
 	add(adminGroup, tenantCommand(), userCommand(), clientCommand(), keyCommand(), sessionCommand(), idpCommand(), eventsCommand())
+	add(adminGroup, auditCommand(), usageCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
 }
 
@@ -48,26 +49,29 @@ type run struct {
 	ctx    context.Context
 	out    io.Writer
 	json   bool
+	// format is --output, for commands that have more than text and JSON.
+	format string
 }
 
 // leaf completes a command that talks to toolquay. The words of its Use line say how many
 // arguments it takes: one in brackets is optional, and one that ends in "..." may repeat.
-func leaf(cmd *cobra.Command, work func(r *run, args []string) error) *cobra.Command {
+func leaf(cmd *cobra.Command, work func(r *run, args []string) error, moreFormats ...string) *cobra.Command {
+	formats := append([]string{"text", "json"}, moreFormats...)
 	cmd.Flags().String("url", "", "where toolquay is (default: that of \"toolquay login\", else of \"toolquay up\")")
 	cmd.Flags().String("data-dir", "", "the data folder of \"toolquay up\", to take its URL and admin token from")
-	output := cmd.Flags().StringP("output", "o", "text", "text or json")
-	completeFlag(cmd, "output", "text", "json")
+	output := cmd.Flags().StringP("output", "o", "text", strings.Join(formats, " or "))
+	completeFlag(cmd, "output", formats...)
 	cmd.Args = checkArguments
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !slices.Contains([]string{"text", "table", "json"}, *output) {
-			return usage(cmd, "--output must be text or json, not %q", *output)
+		if *output != "table" && !slices.Contains(formats, *output) {
+			return usage(cmd, "--output must be %s, not %q", strings.Join(formats, " or "), *output)
 		}
 		r, err := connect(cmd)
 		if err == nil {
-			r.json = *output == "json"
+			r.json, r.format = *output == "json", *output
 			err = work(r, args)
 		}
 		return r.explain(err)

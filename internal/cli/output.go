@@ -118,11 +118,13 @@ func (r *run) printMessage(message proto.Message) error {
 // rawControls are those that JSON may leave unescaped, and a terminal may act on.
 var rawControls = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
-func (r *run) printJSON(value any) error {
+func (r *run) printJSON(value any) error { return r.encodeJSON(value, "  ") }
+
+func (r *run) encodeJSON(value any, indent string) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"math"
+	"strings"
+	"unicode"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/toolquay/toolquay/internal/printable"
+	"github.com/toolquay/toolquay/internal/rpc"
+)
+
+// Exports are written page by page, so they can be of any length.
+const (
+	csvFormat   = "csv"
+	jsonlFormat = "jsonl"
+)
+
+func (r *run) exporting() bool { return r.format == csvFormat || r.format == jsonlFormat }
+
+// export returns a function that prints one page after another. forPeople is for the format text,
+// and whole, which has every field in full, for CSV.
+func export[Item proto.Message](r *run, forPeople, whole table[Item]) func([]Item) error {
+	shown, write := forPeople, func(rows [][]string) error { return align(r.out, rows, maxCellLength) }
+	switch r.format {
+	case "json", jsonlFormat:
+		return func(items []Item) error { return printLines(r, items) }
+	case csvFormat:
+		shown, write = whole, r.printCSV
+	}
+	rows := [][]string{shown.columns}
+	return func(items []Item) error {
+		for _, item := range items {
+			rows = append(rows, shown.row(item))
+		}
+		if len(rows) == 0 {
+			return nil
+		}
+		err := write(rows)
+		rows = nil
+		return err
+	}
+}
+
+func printLines[Item proto.Message](r *run, items []Item) error {
+	for _, item := range items {
+		encoded, err := rpc.JSON.Marshal(item)
+		if err != nil {
+			return err
+		}
+		if err := r.encodeJSON(json.RawMessage(encoded), ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) printCSV(rows [][]string) error {
+	out := csv.NewWriter(r.out)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, text := range row {
+			cells[i] = asText(printable.Text(text))
+		}
+		if err := out.Write(cells); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// asText keeps a spreadsheet from taking a cell for a formula, by the apostrophe that says so.
+func asText(cell string) string {
+	if strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 {
+		return "'" + cell
+	}
+	return cell
+}
+
+// exportPages hands the pages of a list method to show, holding only one at a time.
+func exportPages[Request proto.Message, Reply pagedReply, Item any](
+	r *run, p paging, request Request,
+	method func(context.Context, Request, ...grpc.CallOption) (Reply, error), items func(Reply) []Item, show func([]Item) error,
+) error {
+	for left := cmp.Or(p.limit, math.MaxUint); left > 0; {
+		p.limit = min(left, rpc.MaxPageSize)
+		page, err := fetchPages(r.ctx, p, request, method, items)
+		if err != nil {
+			return err
+		}
+		p.token, left = page.GetNextPageToken(), left-p.limit
+		if err := show(items(page)); err != nil || p.token == "" {
+			return err
+		}
+	}
+	return nil
+}
