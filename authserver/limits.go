@@ -43,16 +43,18 @@ func newLimits(now func() time.Time) limits {
 
 func (s *Server) network(r *http.Request) string { return clientaddr.Network(s.addresses.Of(r)) }
 
-// throttled limits a handler's requests, and much more tightly those that it refuses.
+// throttled limits a handler's requests. A caller that keeps being refused is told to back off much
+// sooner, which leaves sound requests from its neighbours alone.
 func (s *Server) throttled(handler handlerFunc) handlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		network := s.network(r)
-		if s.limits.refusedTokens.Empty(network) || !s.limits.tokens.Take(network) {
+		if !s.limits.tokens.Take(network) {
 			return tooManyRequests("too many requests have come from this address: slow down")
 		}
 		err := handler(w, r)
-		if refusal, ok := errors.AsType[*oauthError](err); ok && refusal.status < http.StatusInternalServerError {
-			s.limits.refusedTokens.Take(network)
+		refusal, ok := errors.AsType[*oauthError](err)
+		if ok && refusal.status < http.StatusInternalServerError && !s.limits.refusedTokens.Take(network) {
+			return tooManyRequests("too many requests from this address were refused, this one with %v", refusal)
 		}
 		return err
 	}

@@ -77,6 +77,8 @@ func TestFloodsAreLimitedByAddress(t *testing.T) {
 	wantEqual(t, "refused token requests", accepted(func(int) reply { return in.post("/token", url.Values{}) }), 600)
 	wantEqual(t, "has Retry-After", in.post("/token", url.Values{}).header.Get("Retry-After") != "", true)
 
+	in.adminApp("portal", "", "authorization_code").tokens(staffer)
+
 	body := `{"redirect_uris": ["` + callback + `"]}`
 	wantError(t, network{in: in}.send(http.MethodPost, "/register", body, "X-Forwarded-For", "192.0.2.2"), http.StatusTooManyRequests, "temporarily_unavailable")
 	wantStatus(t, network{in: in, address: "192.0.2.2"}.send(http.MethodPost, "/register", body), http.StatusCreated)

@@ -17,6 +17,8 @@ const (
 	// refreshLifetime how long it may lie idle.
 	sessionLifetime = 90 * 24 * time.Hour
 	refreshLifetime = 30 * 24 * time.Hour
+	// singleTokenLifetime is for a session that cannot be refreshed. It outlasts its one token a little.
+	singleTokenLifetime = token.AccessLifetime + time.Minute
 )
 
 // issued is what a grant yields.
@@ -109,9 +111,6 @@ func (s *Server) writeTokens(w http.ResponseWriter, caller client, result issued
 	})
 	return nil
 }
-
-// singleTokenLifetime is for a session that cannot be refreshed. It outlasts its one token a little.
-const singleTokenLifetime = token.AccessLifetime + time.Minute
 
 // usableScopes returns those of a grant's scopes that its user may still have, provided that form
 // names no other server. A server that is missing for the moment is the gateway's to refuse: an

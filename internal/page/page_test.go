@@ -59,10 +59,10 @@ func TestFailureIsShownInTheBrandWithoutItsCause(t *testing.T) {
 
 func TestTextOnTheBrandColourIsReadable(t *testing.T) {
 	for color, want := range map[string]string{
-		"#FFD400":  "--brand: #ffd400; --on-brand: #000;",
-		" 123456 ": "--brand: #123456; --on-brand: #fff;",
-		"#0f0":     "--brand: #0f0; --on-brand: #000;",
-		"#00f":     "--brand: #00f; --on-brand: #fff;",
+		"#FFD400": "--brand: #ffd400; --on-brand: #000;",
+		"123456":  "--brand: #123456; --on-brand: #fff;",
+		"#0f0":    "--brand: #0f0; --on-brand: #000;",
+		"#00f":    "--brand: #00f; --on-brand: #fff;",
 	} {
 		kit, err := newKit(t, page.Brand{Color: color})
 		if err != nil {

@@ -65,11 +65,11 @@ func TestLoopbackRegistrationNeverLeavesTheMachine(t *testing.T) {
 	pieces := []string{"localhost", "127.0.0.1", "[::1]", "app.example.com", ":80", ":", "@", ".", "/", `\`, "#", "?", "%2f", " "}
 	matched := 0
 	for range 20_000 {
-		requested := "http://"
-		for range 1 + random.IntN(4) {
-			requested += pieces[random.IntN(len(pieces))]
+		host := make([]string, 1+random.IntN(4))
+		for i := range host {
+			host[i] = pieces[random.IntN(len(pieces))]
 		}
-		requested += "/callback"
+		requested := "http://" + strings.Join(host, "") + "/callback"
 		if !redirecturi.Match([]string{"http://localhost/callback"}, requested) {
 			continue
 		}

@@ -32,7 +32,7 @@ func TestOnlyPublicAddressesPassTheCheck(t *testing.T) {
 
 func TestClient(t *testing.T) {
 	var requests atomic.Int64
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)
 		w.Header().Set("Location", "/elsewhere")
 		w.Header().Set("Content-Encoding", "gzip")

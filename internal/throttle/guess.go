@@ -22,7 +22,7 @@ func (b *Buckets) Guess(ctx context.Context, key string, check func() (bool, err
 	}
 	defer func() { <-bucket.turn }()
 
-	delay := b.shortfall(bucket)
+	delay := time.Duration((1 - bucket.tokens.TokensAt(b.now())) * float64(b.rate.Every))
 	if delay > 0 {
 		select {
 		case <-time.After(delay):
@@ -48,6 +48,7 @@ func (b *Buckets) awaitTurn(ctx context.Context, bucket *bucket) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(patience * b.rate.Every):
+			// While wrong guesses keep coming, each token is spent as soon as it is whole.
 			if bucket.tokens.TokensAt(b.now()) < 2 {
 				return ErrTooManyGuesses
 			}

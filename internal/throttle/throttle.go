@@ -46,14 +46,6 @@ func New(r Rate, now func() time.Time) *Buckets {
 // Take spends one of key's tokens, and reports whether there was one.
 func (b *Buckets) Take(key string) bool { return b.bucket(key).tokens.AllowN(b.now(), 1) }
 
-// Empty reports whether Take would fail.
-func (b *Buckets) Empty(key string) bool { return b.shortfall(b.bucket(key)) > 0 }
-
-// shortfall is the time until the bucket has a token.
-func (b *Buckets) shortfall(of *bucket) time.Duration {
-	return time.Duration((1 - of.tokens.TokensAt(b.now())) * float64(b.rate.Every))
-}
-
 func (b *Buckets) bucket(key string) *bucket {
 	found, _ := b.buckets.ComputeIfAbsent(maphash.String(b.seed, key), func() (*bucket, bool) {
 		return &bucket{tokens: rate.NewLimiter(rate.Every(b.rate.Every), b.rate.Burst), turn: make(chan struct{}, 1)}, false

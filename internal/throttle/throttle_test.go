@@ -17,7 +17,7 @@ func TestEachKeyHasItsOwnBucket(t *testing.T) {
 	now := time.Now()
 	buckets := throttle.New(threeThenOneASecond, func() time.Time { return now })
 	drain := func(key string) (taken int) {
-		for !buckets.Empty(key) && buckets.Take(key) {
+		for buckets.Take(key) {
 			taken++
 		}
 		return taken

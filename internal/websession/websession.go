@@ -18,8 +18,9 @@ import (
 const (
 	// Lifetime is how long a browser stays signed in.
 	Lifetime = 12 * time.Hour
-	// LoginPath is the sign-in page. LogoutPath takes a post, and signs the browser out.
-	LoginPath  = "/login"
+	// LoginPath is the sign-in page.
+	LoginPath = "/login"
+	// LogoutPath takes a post, and signs the browser out.
 	LogoutPath = "/logout"
 
 	cookie = "toolquay_sign_in"

@@ -1,0 +1,181 @@
+// Package browser drives a headless Chromium, by keyboard where it can, for tests of toolquay's pages.
+package browser
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+const (
+	// ScreenshotsVariable names a folder in which Review leaves its pictures.
+	ScreenshotsVariable = "TOOLQUAY_SCREENSHOTS"
+
+	lifetime = 5 * time.Minute
+)
+
+// Keys for Type.
+const (
+	Tab   = kb.Tab
+	Enter = kb.Enter
+)
+
+// Browser is one tab of a browser with no history. Any error fails its test.
+type Browser struct {
+	t   testing.TB
+	ctx context.Context
+}
+
+// New starts the Chromium or Chrome that is installed. It reaches loopback hosts only.
+func New(t testing.TB) *Browser {
+	t.Helper()
+	ctx, expire := context.WithTimeout(context.Background(), lifetime)
+	t.Cleanup(expire)
+	ctx, stop := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.DisableGPU, chromedp.IgnoreCertErrors, chromedp.StartTimeout(time.Minute),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"))...)
+	t.Cleanup(stop)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+
+	b := &Browser{t: t, ctx: ctx}
+	b.Do(chromedp.EmulateViewport(1280, 800))
+	return b
+}
+
+// Do runs any chromedp steps.
+func (b *Browser) Do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// Load runs steps that lead to another page, and waits until that has loaded.
+func (b *Browser) Load(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if _, err := chromedp.RunResponse(b.ctx, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// Open goes to a URL.
+func (b *Browser) Open(url string) {
+	b.t.Helper()
+	b.Load(chromedp.Navigate(url))
+}
+
+// Type presses keys, once something has the focus. If the last is Enter, it waits for the next page.
+func (b *Browser) Type(keys string) {
+	b.t.Helper()
+	keys, submits := strings.CutSuffix(keys, Enter)
+	if !strings.HasPrefix(keys, Tab) {
+		b.Do(chromedp.WaitReady(chromedp.JSPath(`document.activeElement.closest("body *")`)))
+	}
+	b.Do(chromedp.KeyEvent(keys))
+	if submits {
+		b.Load(chromedp.KeyEvent(Enter))
+	}
+}
+
+// TabTo presses Tab until the element that a CSS selector matches has the focus.
+func (b *Browser) TabTo(selector string) {
+	b.t.Helper()
+	for range 100 {
+		b.Type(Tab)
+		if evaluate[bool](b, "document.activeElement.matches(`"+selector+"`)") {
+			return
+		}
+	}
+	b.t.Fatalf("the keyboard does not reach %s on %q", selector, b.Text())
+}
+
+// URL is where the browser is.
+func (b *Browser) URL() string {
+	b.t.Helper()
+	return evaluate[string](b, "location.href")
+}
+
+// Text is what the page says.
+func (b *Browser) Text() string {
+	b.t.Helper()
+	return evaluate[string](b, "document.body.innerText")
+}
+
+// Expect fails the test unless the page says all of texts.
+func (b *Browser) Expect(texts ...string) {
+	b.t.Helper()
+	said := b.Text()
+	for _, text := range texts {
+		if !strings.Contains(said, text) {
+			b.t.Fatalf("%s does not say %q:\n%s", b.URL(), text, said)
+		}
+	}
+}
+
+// Review shows the page on a small phone and on a desktop, light and dark. It checks that the page is
+// styled, needs no sideways scrolling and labels its inputs, and takes pictures if asked to.
+func (b *Browser) Review(name string) {
+	b.t.Helper()
+	for _, screen := range []struct {
+		name, scheme  string
+		width, height int64
+	}{
+		{"phone", "dark", 320, 640}, {"phone", "light", 320, 640}, {"desktop", "dark", 1280, 800}, {"desktop", "light", 1280, 800},
+	} {
+		b.Do(chromedp.EmulateViewport(screen.width, screen.height), prefer(screen.scheme))
+		view := name + "-" + screen.name + "-" + screen.scheme
+		for fault, found := range map[string]string{
+			"has no stylesheet":         `!getComputedStyle(document.body).getPropertyValue("--brand")`,
+			"scrolls sideways":          `document.documentElement.scrollWidth > document.documentElement.clientWidth`,
+			"has an input with no name": `[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].some(i => !i.labels.length && !i.ariaLabel)`,
+		} {
+			if evaluate[bool](b, found) {
+				b.t.Errorf("%s %s", view, fault)
+			}
+		}
+		b.photograph(view)
+	}
+}
+
+func (b *Browser) photograph(name string) {
+	b.t.Helper()
+	folder := os.Getenv(ScreenshotsVariable)
+	if folder == "" {
+		return
+	}
+	picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o644)
+	}
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func prefer(scheme string) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		})
+		return err
+	})
+}
+
+func evaluate[T any](b *Browser, expression string) T {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return value
+}
