@@ -39,6 +39,8 @@ type Config struct {
 	Env []string
 	// Document is the OpenAPI description, unless Settings give its URL.
 	Document []byte
+	// Crashed, if set, is told when a stdio server's process ends unasked, with its last lines of stderr.
+	Crashed func(error)
 
 	// Verifier checks who is calling. Without one, the X-Toolquay-* headers are believed.
 	Verifier  *identity.Verifier
@@ -109,6 +111,7 @@ func (b *Bridge) connectStdio(config Config) (wire.Handler, error) {
 		MaxLinks:    cmp.Or(settings.MaxProcesses, defaultMaxProcesses),
 		IdleTimeout: cmp.Or(settings.IdleTimeout, defaultIdleTimeout),
 		HideRoots:   !settings.Roots,
+		Crashed:     config.Crashed,
 		Log:         log,
 		Now:         config.Now,
 	})

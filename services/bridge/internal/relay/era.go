@@ -2,7 +2,6 @@ package relay
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -56,7 +55,7 @@ func (r *Relay) speaksModern(ctx context.Context) (bool, error) {
 func (r *Relay) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	peer, err := r.pool.join(ctx, key{wire.CallerOf(ctx).User(), rand.Text()}, working, nil)
+	peer, err := r.pool.join(ctx, key{user: wire.CallerOf(ctx).User(), probe: true}, working, nil)
 	if err != nil {
 		if wire.AsFailure(err).Status == http.StatusServiceUnavailable {
 			return err

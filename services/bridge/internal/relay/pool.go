@@ -24,6 +24,8 @@ type key struct {
 	user string
 	// session is empty for the peer that takes the user's calls outside any session.
 	session string
+	// probe marks the peer that only finds out the server's era.
+	probe bool
 }
 
 // use is what a request holds a peer for.
@@ -138,7 +140,13 @@ func (p *pool) live(peer *peer, prepare func(context.Context, *peer) error) {
 		return
 	}
 	defer peer.link.Close()
-	go peer.read()
+	go func() {
+		err := peer.read()
+		if !peer.ended() && !peer.key.probe && p.Crashed != nil {
+			p.Crashed(err)
+		}
+		peer.end(err)
+	}()
 
 	if prepare != nil {
 		if err := prepare(ctx, peer); err != nil {

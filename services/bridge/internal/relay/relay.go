@@ -37,6 +37,8 @@ type Config struct {
 	HideRoots   bool
 	// LegacyOnly spares asking the server whether it speaks a modern revision.
 	LegacyOnly bool
+	// Crashed, if set, is told when a link fails that was not being closed.
+	Crashed func(error)
 
 	Log *slog.Logger
 	Now func() time.Time
@@ -86,7 +88,7 @@ func (r *Relay) Serve(reply *wire.Reply, request *wire.Request) error {
 
 func (r *Relay) initialize(reply *wire.Reply, request *wire.Request) error {
 	session := rand.Text()
-	peer, err := r.pool.join(request.Context(), key{request.Caller.User(), session}, working, nil)
+	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User(), session: session}, working, nil)
 	if err != nil {
 		return err
 	}
@@ -107,7 +109,7 @@ func (r *Relay) initialize(reply *wire.Reply, request *wire.Request) error {
 }
 
 func (r *Relay) serveSession(reply *wire.Reply, request *wire.Request) error {
-	peer := r.pool.find(key{request.Caller.User(), request.Session()}, useOf(request))
+	peer := r.pool.find(key{user: request.Caller.User(), session: request.Session()}, useOf(request))
 	if peer == nil {
 		return wire.ErrNoSession
 	}

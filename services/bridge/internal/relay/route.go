@@ -20,12 +20,11 @@ const (
 )
 
 // read routes what the server says until its link fails.
-func (p *peer) read() {
+func (p *peer) read() error {
 	for {
 		line, err := p.link.Receive()
 		if err != nil {
-			p.end(err)
-			return
+			return err
 		}
 		// Depth is not checked here: a call whose answer was skipped would hang.
 		message, err := envelope.Skim(line)

@@ -1,0 +1,154 @@
+package bridge_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/toolquay/toolquay/internal/bridgeconf"
+	"github.com/toolquay/toolquay/internal/probe"
+)
+
+const listTools = `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{` + modernMeta + `}}}`
+
+// startNotes serves testdata/notes.yaml in front of handler.
+func startNotes(t *testing.T, handler http.HandlerFunc, operations ...string) (*running, *record) {
+	t.Helper()
+	url, seen := upstream(t, handler)
+	config := remoteConfig(bridgeconf.Remote{URL: url + "/v1/?key=k", OpenAPI: &bridgeconf.OpenAPI{Operations: operations}})
+	var err error
+	if config.Document, err = os.ReadFile("testdata/notes.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	return start(t, config), seen
+}
+
+func mirror(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }
+
+func TestTheHandshakeListsOperationsAndWarnsOfTheRest(t *testing.T) {
+	t.Parallel()
+	b, _ := startNotes(t, mirror, "list*", "notes/search", "delete_*", "upload", "typo")
+	handshake, err := probe.Handshake(t.Context(), b.url, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, tool := range handshake.Tools {
+		names = append(names, tool.Name)
+	}
+	if diff := cmp.Diff([]string{"delete_notes_id_r_sum", "listNotes", "notes_search"}, names); diff != "" || handshake.ServerInfo.Version != "2024-01-31" {
+		t.Errorf("%v (-want +got):\n%s", handshake.ServerInfo, diff)
+	}
+	for _, want := range []string{`"typo" in operations matches none`, "upload (POST /uploads) is not a tool: its body is multipart/form-data", `Missing", which does not exist`} {
+		if warnings := strings.Join(handshake.Warnings, "\n"); !strings.Contains(warnings, want) {
+			t.Errorf("the warnings lack %s:\n%s", want, warnings)
+		}
+	}
+	if list := b.as("ann").post(listTools).result(); strings.Contains(list, "upload") || strings.Contains(list, "x-api-key") {
+		t.Errorf("a user was shown %s", list)
+	}
+	b.as("ann").call("createNote", "").expect(http.StatusBadRequest, "-32602")
+}
+
+func TestArgumentsStayInTheirPlaces(t *testing.T) {
+	t.Parallel()
+	b, seen := startNotes(t, mirror)
+	for _, test := range []struct{ tool, arguments, want string }{
+		{"delete_notes_id_r_sum", `"id":"a/b?c#d %2F"`, "DELETE /v1/notes/a%2Fb%3Fc%23d%20%252F/r%C3%A9sum%C3%A9?key=k "},
+		{"listNotes", `"tag":["a&limit=1","+"],"limit":null,"filter":{"x=":"é"}`, "GET /v1/notes?key=k&tag=a%26limit%3D1&tag=%2B&x%3D=%C3%A9 "},
+		{"listNotes", `"X-Trace":"t","theme":"a; admin=1"`, "Cookie:[theme=a%3B%20admin%3D1] User-Agent:[toolquay-bridge] X-Api-Key:[" + apiKey + "] X-Trace:[t]"},
+	} {
+		b.as("ann").call(test.tool, test.arguments).expect(http.StatusOK, "Done: the API answered HTTP 200 OK")
+		if !strings.Contains(seen.String(), test.want) {
+			t.Errorf("%s: the API saw\n%swant %s", test.arguments, seen, test.want)
+		}
+	}
+	const note = `{"replies":[{"text":"b"}],"text":"a","views":9223372036854775807}`
+	b.as("ann").call("createNote", `"body":`+note).expect(http.StatusOK, `"structuredContent":`+note)
+	b.as("ann").call("notes_search", `"body":{"q":"a b","where":{"tags":["x"]}}`).expect(http.StatusOK, "q=a%20b", "where%5Btags%5D%5B0%5D=x")
+}
+
+func TestBadArgumentsNeverReachTheAPI(t *testing.T) {
+	t.Parallel()
+	b, seen := startNotes(t, mirror)
+	for _, test := range []struct{ tool, arguments, want string }{
+		{"delete_notes_id_r_sum", ``, "missing property 'id'"},
+		{"delete_notes_id_r_sum", `"id":""`, "id must not be empty"},
+		{"delete_notes_id_r_sum", `"id":".."`, "id must not be empty"},
+		{"delete_notes_id_r_sum", `"id":"a/../../admin"`, "id must not be empty"},
+		{"listNotes", `"X-Trace":"a\r\nX-Admin: 1"`, "line break"},
+		{"listNotes", `"filter":{"key":"mine"}`, "filter must not have the key"},
+		{"listNotes", `"filter":{"limit":1000}`, "filter must not have the key"},
+		{"listNotes", `"limit":101`, "/limit"},
+		{"listNotes", `"limit":1e-99999999`, "a number is too long"},
+		{"listNotes", `"x-api-key":"mine"`, "not allowed"},
+		{"listNotes", `"tag":["` + strings.Repeat("x", 64<<10) + `"]`, "longer than 64 KiB"},
+		{"createNote", `"body":{"text":"a","replies":[{"text":1}]}`, "/body/replies/0/text"},
+	} {
+		b.as("ann").call(test.tool, test.arguments).expect(http.StatusOK, `"isError":true`, test.want)
+	}
+	if seen.String() != "" {
+		t.Errorf("the API saw %s", seen)
+	}
+}
+
+func TestTheAPIsAnswersAreWordedForAModel(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		status            int
+		header, value     string
+		body, want, lacks string
+	}{
+		{404, "", "", `{"error":"no such note"}`, `HTTP 404 Not Found. Check the ids and names in the arguments.\nIt said: {\"error\":\"no such note\"}`, apiKey},
+		{401, "WWW-Authenticate", "Bearer", "private", "tell an administrator", "private"},
+		{403, "", "", "the key " + apiKey + " is read-only", "the key [redacted] is read-only", apiKey},
+		{429, "Retry-After", "30", "", "Retry-After: 30", "It said"},
+		{502, "Content-Type", "text/html", "<h1>nginx</h1>", "Try again later", "nginx"},
+		{302, "Location", "https://elsewhere.invalid", "", "not followed", "elsewhere"},
+		{200, "", "", strings.Repeat("x", 8<<20+1), "larger than 8 MiB", "xxx"},
+		{200, "Content-Type", "text/plain; charset=iso-8859-1", "caf\xe9", "café", "isError"},
+		{200, "Content-Type", "image/png", "\x89PNG", `"type":"image"`, "isError"},
+		{200, "Content-Type", "application/pdf", "%PDF\x00", `"blob":"JVBERgA="`, "isError"},
+	} {
+		b, _ := startNotes(t, func(w http.ResponseWriter, _ *http.Request) {
+			if test.header != "" {
+				w.Header().Set(test.header, test.value)
+			}
+			w.WriteHeader(test.status)
+			fmt.Fprint(w, test.body)
+		}, "listNotes")
+		said := b.as("ann").call("listNotes", "").expect(http.StatusOK, test.want)
+		if strings.Contains(said, test.lacks) || test.status != http.StatusOK && !strings.Contains(said, `"isError":true`) {
+			t.Errorf("for %d, got %.300s", test.status, said)
+		}
+	}
+}
+
+func TestADescriptionIsFetchedUntilItIsReadAndWithoutCredentialsElsewhere(t *testing.T) {
+	t.Parallel()
+	var published atomic.Bool
+	files, seenByFiles := upstream(t, http.FileServer(http.Dir("testdata")))
+	api, seenByAPI := upstream(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !published.Load() {
+			http.NotFound(w, r)
+			return
+		}
+		http.Redirect(w, r, files+"/notes.yaml", http.StatusFound)
+	}))
+	b := start(t, remoteConfig(bridgeconf.Remote{URL: api, OpenAPI: &bridgeconf.OpenAPI{URL: api + "/openapi?key=" + apiKey}}))
+
+	if _, err := probe.Handshake(t.Context(), b.url, nil); err == nil || !strings.Contains(err.Error(), "its URL answered HTTP 404") {
+		t.Errorf("got %v, want the reason", err)
+	}
+	published.Store(true)
+	b.as("ann").post(listTools).expect(http.StatusOK, "listNotes")
+	if !strings.Contains(seenByAPI.String(), "X-Api-Key") || strings.Contains(seenByFiles.String(), apiKey) {
+		t.Errorf("the API saw %s, and the other origin %s", seenByAPI, seenByFiles)
+	}
+}
