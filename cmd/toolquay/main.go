@@ -35,7 +35,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return setFromEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(doctorCommand())
+	root.AddCommand(doctorCommand(), importCommand())
 	root.AddCommand(versionCommand())
 	root.AddCommand(operatorCommand())
 	cli.AddTo(root)
