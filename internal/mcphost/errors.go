@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime/debug"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,6 +17,10 @@ import (
 
 // maxComplaint limits the validator's message, which quotes the argument.
 const maxComplaint = 300
+
+// validatorJargon is what to drop from "validating root: validating /properties/days: maximum: 9/1 is
+// greater than 5.000000".
+var validatorJargon = regexp.MustCompile(`validating ("arguments": |root: |/properties/)|/1\b|\.000000\b`)
 
 // Problem is an expected failure. A model is shown its Advice, and of any other error nothing.
 type Problem struct {
@@ -43,7 +47,7 @@ func (h *Host) wordErrors(next mcp.MethodHandler) mcp.MethodHandler {
 		}()
 		result, err = next(ctx, method, request)
 		if err != nil {
-			return nil, h.protocolError(ctx, method, err)
+			return nil, h.protocolError(ctx, method, inEraOf(request, err))
 		}
 		if failed, ok := result.(*mcp.CallToolResult); ok && failed.IsError {
 			return h.toolError(ctx, nameIn(request), failed)
@@ -55,7 +59,7 @@ func (h *Host) wordErrors(next mcp.MethodHandler) mcp.MethodHandler {
 func (h *Host) toolError(ctx context.Context, tool string, result *mcp.CallToolResult) (mcp.Result, error) {
 	failure, ran := errors.AsType[handlerError](result.GetError())
 	if !ran {
-		complaint := strings.NewReplacer(`validating "arguments": `, "", "validating root: ", "", "validating /properties/", "").Replace(result.GetError().Error())
+		complaint := validatorJargon.ReplaceAllString(result.GetError().Error(), "")
 		advice := fmt.Sprintf("The arguments are not valid: %s. Call %s again with:%s", printable.Line(complaint, maxComplaint), tool, h.usage[tool])
 		result.Content = []mcp.Content{&mcp.TextContent{Text: advice}}
 		return result, nil
@@ -83,6 +87,16 @@ func (h *Host) protocolError(ctx context.Context, method string, err error) erro
 		return err
 	}
 	return h.internal(ctx, err)
+}
+
+// inEraOf gives an unknown resource the code that it had before the modern revision.
+func inEraOf(request mcp.Request, err error) error {
+	read, isRead := request.(*mcp.ReadResourceRequest)
+	refusal, ok := errors.AsType[*jsonrpc.Error](err)
+	if !isRead || !ok || refusal.Code != jsonrpc.CodeInvalidParams || envelope.IsModern(read.ProtocolVersion()) {
+		return err
+	}
+	return &jsonrpc.Error{Code: envelope.CodeResourceNotFound, Message: refusal.Message, Data: refusal.Data}
 }
 
 // LogCause logs a provider's failure. It is done already for a Problem that a handler returns.

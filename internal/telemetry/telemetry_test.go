@@ -1,0 +1,113 @@
+package telemetry_test
+
+import (
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/toolquay/toolquay/internal/telemetry"
+)
+
+// start uses only the OTEL_* variables given.
+func start(t *testing.T, variables map[string]string) *telemetry.Telemetry {
+	t.Helper()
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "OTEL_") {
+			t.Setenv(name, "")
+		}
+	}
+	for name, value := range variables {
+		t.Setenv(name, value)
+	}
+	signals, err := telemetry.Start(t.Context(), "notes")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return signals
+}
+
+func visit(providers telemetry.Providers, target string) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /notes/{id}", func(http.ResponseWriter, *http.Request) {})
+	providers.Middleware(mux).ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, target, nil))
+}
+
+// collector takes OTLP over both HTTP and gRPC, and notes the paths at which the service's name arrived.
+func collector(t *testing.T) (url string, paths func() []string) {
+	var (
+		mu   sync.Mutex
+		seen []string
+	)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		mu.Lock()
+		defer mu.Unlock()
+		if strings.Contains(string(body), "notes") && !strings.Contains(string(body), "hush") {
+			seen = append(seen, r.URL.Path)
+		}
+		if r.ProtoMajor == 2 {
+			w.Header().Set("Content-Type", "application/grpc")
+			w.Header().Set(http.TrailerPrefix+"Grpc-Status", "0")
+			_, _ = w.Write(make([]byte, 5)) // an empty message
+		}
+	}))
+	server.Config.Protocols = new(http.Protocols)
+	server.Config.Protocols.SetHTTP1(true)
+	server.Config.Protocols.SetUnencryptedHTTP2(true)
+	server.Start()
+	t.Cleanup(server.Close)
+	return server.URL, func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Sorted(slices.Values(seen))
+	}
+}
+
+func TestStandardVariablesChooseTheExporters(t *testing.T) {
+	for _, c := range []struct {
+		name, value string
+		want        []string
+	}{
+		{"OTEL_EXPORTER_OTLP_PROTOCOL", "", []string{"/v1/metrics", "/v1/traces"}},
+		{"OTEL_EXPORTER_OTLP_PROTOCOL", "grpc", []string{
+			"/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", "/opentelemetry.proto.collector.trace.v1.TraceService/Export",
+		}},
+		{"OTEL_METRICS_EXPORTER", "none", []string{"/v1/traces"}},
+		{"OTEL_SDK_DISABLED", "TRUE", nil},
+	} {
+		url, paths := collector(t)
+		signals := start(t, map[string]string{"OTEL_EXPORTER_OTLP_ENDPOINT": url, c.name: c.value})
+		signals.Log = slog.New(slog.DiscardHandler)
+		visit(signals.Providers, "/notes/1?code=hush")
+		if err := signals.Shutdown(t.Context()); err != nil || !slices.Equal(paths(), c.want) {
+			t.Errorf("%s=%s: exported to %v, with error %v", c.name, c.value, paths(), err)
+		}
+	}
+}
+
+func TestWithoutACollectorRequestsAreStillLoggedAndCounted(t *testing.T) {
+	var log strings.Builder
+	signals := start(t, nil)
+	signals.Log = slog.New(slog.NewJSONHandler(&log, nil))
+	visit(signals.Providers, "http://chosen.example/notes/1?code=hush")
+	visit(signals.Providers, "/healthz")
+
+	if line := log.String(); strings.Count(line, "\n") != 1 || !strings.Contains(line, `"route":"GET /notes/{id}","status":200`) ||
+		strings.Contains(line, "hush") || strings.Contains(line, strings.Repeat("0", 32)) {
+		t.Errorf("log = %s", line)
+	}
+	scrape := httptest.NewRecorder()
+	signals.MetricsHandler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	if metrics := scrape.Body.String(); !strings.Contains(metrics, `http_route="/notes/{id}"`) || strings.Contains(metrics, "chosen.example") {
+		t.Errorf("metrics = %s", metrics)
+	}
+	if err := signals.Shutdown(t.Context()); err != nil {
+		t.Errorf("something was to be exported: %v", err)
+	}
+}
