@@ -55,6 +55,7 @@ func HTTP(ctx context.Context, listener net.Listener, config Config) error {
 	draining, startDraining := context.WithCancel(context.Background())
 	defer startDraining()
 	base := context.WithValue(context.WithoutCancel(ctx), drainingKey{}, draining)
+	config.Handler = closeOnceDone(ctx, config.Handler)
 	server := newServer(base, config)
 
 	failed := make(chan error, 1)
@@ -81,6 +82,17 @@ func HTTP(ctx context.Context, listener net.Listener, config Config) error {
 		return server.Close()
 	}
 	return nil
+}
+
+// closeOnceDone moves busy clients elsewhere while the server lingers. Closing their connections
+// between two requests instead would lose a request sent at that moment.
+func closeOnceDone(ctx context.Context, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if ctx.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func newServer(base context.Context, config Config) *http.Server {

@@ -66,6 +66,24 @@ func TestDrainFinishesCallsAndEndsStreams(t *testing.T) {
 	}
 }
 
+func TestLingeringServerAnswersAndSendsClientsAway(t *testing.T) {
+	listener, err := serve.Listen("127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	go func() {
+		_ = serve.HTTP(ctx, listener, serve.Config{Handler: http.NotFoundHandler(), Log: slog.New(slog.DiscardHandler), Linger: time.Hour})
+	}()
+	for _, wantClose := range []bool{false, true} {
+		if got := get(t, http.DefaultClient, "http://"+listener.Addr().String()).Close; got != wantClose {
+			t.Errorf("Connection: close is %t, want %t", got, wantClose)
+		}
+		stop()
+	}
+}
+
 func TestRequestsPastTheGraceAreCutOff(t *testing.T) {
 	url, stop := start(t, time.Millisecond, func(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush()
