@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/toolquay/toolquay/internal/seal"
 )
 
 // setFromEnvironment gives each flag that the command line left out the value of TOOLQUAY_<FLAG>.
@@ -25,4 +27,28 @@ func setFromEnvironment(flags *pflag.FlagSet) error {
 		}
 	})
 	return errors.Join(errs...)
+}
+
+// Secrets are never flags, which anyone on the machine can read.
+const (
+	envDatabaseURL  = "TOOLQUAY_DATABASE_URL"
+	envMasterKey    = "TOOLQUAY_MASTER_KEY"
+	envAdminToken   = "TOOLQUAY_ADMIN_TOKEN"
+	envDemoPassword = "TOOLQUAY_DEMO_PASSWORD"
+)
+
+func requireEnv(name string) (string, error) {
+	value := strings.TrimSpace(os.Getenv(name))
+	if value == "" {
+		return "", fmt.Errorf("%s is not set", name)
+	}
+	return value, nil
+}
+
+func masterKeys() (*seal.Keyring, error) {
+	list, err := requireEnv(envMasterKey)
+	if err != nil {
+		return nil, err
+	}
+	return seal.ParseKeyring(list)
 }

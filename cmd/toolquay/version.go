@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -18,26 +17,18 @@ func buildVersion() string {
 }
 
 func versionCommand() *cobra.Command {
-	var output string
+	output := outputFormat("text")
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			version, platform := buildVersion(), runtime.GOOS+"/"+runtime.GOARCH
-			switch output {
-			case "json":
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]string{
-					"version": version, "go": runtime.Version(), "platform": platform,
-				})
-			case "text", "table":
-				_, err := fmt.Fprintln(cmd.OutOrStdout(), "toolquay", version, runtime.Version(), platform)
-				return err
-			default:
-				return fmt.Errorf("--output must be text or json, not %q", output)
-			}
+			return output.print(cmd.OutOrStdout(),
+				map[string]string{"version": version, "go": runtime.Version(), "platform": platform},
+				fmt.Sprintf("toolquay %s %s %s", version, runtime.Version(), platform))
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "text", "output format: text or json")
+	output.register(cmd.Flags())
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -16,10 +17,13 @@ import (
 const (
 	defaultConnectTimeout = 5 * time.Second
 	defaultMaxConns       = 10
+	awaitInterval         = time.Second
 )
 
 // ErrNotFound is returned by a query for one row that finds none.
 var ErrNotFound = pgx.ErrNoRows
+
+var errUnreachable = errors.New("cannot reach the database")
 
 // Labels are a tenant's labels.
 type Labels = map[string]string
@@ -51,13 +55,29 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	}
 	if err := pool.Ping(ctx); err != nil {
 		pool.Close()
-		return nil, fmt.Errorf("cannot reach the database at %s:%d: %w", config.ConnConfig.Host, config.ConnConfig.Port, lastAttempt(err))
+		return nil, fmt.Errorf("%w at %s:%d: %w", errUnreachable, config.ConnConfig.Host, config.ConnConfig.Port, lastAttempt(err))
 	}
 	if err := migrate(ctx, pool); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("migrate the database: %w", err)
 	}
 	return &DB{Queries: New(pool), Pool: pool}, nil
+}
+
+// Await is Open for a database that may still be starting: it keeps trying for as long as patience.
+func Await(ctx context.Context, url string, patience time.Duration, log *slog.Logger) (*DB, error) {
+	for deadline := time.Now().Add(patience); ; {
+		db, err := Open(ctx, url)
+		if !errors.Is(err, errUnreachable) || time.Now().After(deadline) {
+			return db, err
+		}
+		log.Info("waiting for the database", "error", err)
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(awaitInterval):
+		}
+	}
 }
 
 // Close ends all connections.

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/toolquay/toolquay/authserver"
+	"github.com/toolquay/toolquay/internal/clientaddr"
+	"github.com/toolquay/toolquay/internal/page"
+	"github.com/toolquay/toolquay/services/admin"
+)
+
+type authserverFlags struct {
+	brand             page.Brand
+	refreshGrace      time.Duration
+	hideIssParameter  bool
+	fetchNetworks     []string
+	identityProviders string
+}
+
+func (f *authserverFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.brand.Name, "brand-name", "", "`name` on the sign-in pages")
+	flags.StringVar(&f.brand.Logo, "brand-logo", "", "https or data: `URL` of the logo on the sign-in pages")
+	flags.StringVar(&f.brand.Color, "brand-color", "", "accent `colour` of the sign-in pages, as #rrggbb")
+	flags.DurationVar(&f.refreshGrace, "refresh-grace", 2*time.Minute, "how long a refresh token keeps working after its first use")
+	flags.BoolVar(&f.hideIssParameter, "hide-iss-parameter", false, "leave RFC 9207 out of the metadata, for clients that fail on it")
+	flags.StringSliceVar(&f.fetchNetworks, "allow-fetch-networks", nil, "internal `networks` that URLs from clients and tenants may reach")
+	flags.StringVar(&f.identityProviders, "identity-providers", "", "YAML `file` of identity providers to apply at start")
+}
+
+// startAuthserver returns the admin API in front of the OAuth endpoints and the pages.
+func (p *process) startAuthserver(ctx context.Context, flags *authserverFlags, adminToken string) (http.Handler, error) {
+	networks, err := clientaddr.ParseNetworks(flags.fetchNetworks)
+	if err != nil {
+		return nil, fmt.Errorf("--allow-fetch-networks: %w", err)
+	}
+	var providers []byte
+	if flags.identityProviders != "" {
+		if providers, err = os.ReadFile(flags.identityProviders); err != nil {
+			return nil, fmt.Errorf("--identity-providers: %w", err)
+		}
+	}
+
+	oauth, err := authserver.New(authserver.Config{
+		Site: p.site, Catalog: p.catalog, DB: p.db, Keyring: p.keyring, Keys: p.keys, Telemetry: p.telemetry, Now: time.Now,
+		Brand: flags.brand, RefreshGrace: flags.refreshGrace, HideIssParameter: flags.hideIssParameter, AllowedFetchNetworks: networks,
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.Go(oauth.Run)
+
+	api, err := admin.New(ctx, admin.Config{
+		DB: p.db, Catalog: p.catalog, Keyring: p.keyring, Authenticator: p.authenticator,
+		AdminToken: adminToken, IdentityProviders: providers, Telemetry: p.telemetry, Now: time.Now,
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.Go(api.Run)
+	return api.Before(oauth), nil
+}
+
+func authserverCommand() *cobra.Command {
+	var own authserverFlags
+	pod := &pod{name: "authserver"}
+	cmd := pod.command("Serve sign-in, the admin API and the pages", func(ctx context.Context, p *process) (http.Handler, error) {
+		adminToken, err := requireEnv(envAdminToken)
+		if err != nil {
+			return nil, err
+		}
+		handler, err := p.startAuthserver(ctx, &own, adminToken)
+		return withHealthChecks(handler), err
+	})
+	own.register(cmd.Flags())
+	return cmd
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/toolquay/toolquay/internal/audit"
+	"github.com/toolquay/toolquay/internal/catalog/kube"
+	"github.com/toolquay/toolquay/internal/clientaddr"
+	"github.com/toolquay/toolquay/internal/forward"
+	"github.com/toolquay/toolquay/internal/limit"
+	"github.com/toolquay/toolquay/internal/serve"
+	"github.com/toolquay/toolquay/services/gateway"
+)
+
+type gatewayFlags struct {
+	allowedOrigins, trustedProxies []string
+	advertise                      string
+	maxBody                        resource.QuantityValue
+	maxInFlight                    int
+	auditRetention                 time.Duration
+}
+
+func (f *gatewayFlags) register(flags *pflag.FlagSet) {
+	f.maxBody.Quantity = *resource.NewQuantity(gateway.DefaultMaxBody, resource.BinarySI)
+	flags.StringSliceVar(&f.allowedOrigins, "allowed-origins", nil, "web `origins` that may call, besides this one and loopback; * is all")
+	flags.StringSliceVar(&f.trustedProxies, "trusted-proxies", nil, "addresses or `networks` whose X-Forwarded-For is believed")
+	flags.StringVar(&f.advertise, "advertise", "", "`URL` at which other replicas reach this one (default: its own address)")
+	flags.Var(&f.maxBody, "max-body", "`size` of the largest request, in bytes or such as 32Mi")
+	flags.IntVar(&f.maxInFlight, "max-in-flight", gateway.DefaultMaxInFlight, "how many calls may be under way at once")
+	flags.DurationVar(&f.auditRetention, "audit-retention", audit.DefaultRetention, "how long audit records are kept")
+}
+
+// startGateway completes config, in which the caller has set what depends on where servers and services run.
+func (p *process) startGateway(flags *gatewayFlags, config gateway.Config) (http.Handler, error) {
+	trusted, err := clientaddr.ParseNetworks(flags.trustedProxies)
+	if err != nil {
+		return nil, fmt.Errorf("--trusted-proxies: %w", err)
+	}
+	carrier := clientaddr.NewCarrier(p.keyring)
+	config.Authserver, config.Registry = carrier.Stamp(trusted, config.Authserver), carrier.Stamp(trusted, config.Registry)
+
+	config.Audit, err = audit.NewWriter(audit.Config{DB: p.db, Retention: flags.auditRetention, Telemetry: p.telemetry, Now: time.Now})
+	if err != nil {
+		return nil, err
+	}
+	p.Go(config.Audit.Run)
+	config.Limiter = limit.New(limit.Config{DB: p.db, MaxStale: p.flags.maxStale, Telemetry: p.telemetry, Now: time.Now})
+	p.Go(config.Limiter.Run)
+
+	config.Site, config.Catalog, config.Keyring = p.site, p.catalog, p.keyring
+	config.Authenticator, config.Identity = p.authenticator, p.identity()
+	config.AllowedOrigins, config.MaxBody, config.MaxInFlight = flags.allowedOrigins, flags.maxBody.Value(), flags.maxInFlight
+	config.Telemetry, config.Now = p.telemetry, time.Now
+	if config.Advertise = flags.advertise; config.Advertise == "" && p.tls == nil {
+		config.Advertise = "http://" + serve.PeerAddress(p.listener).String()
+	}
+	front, err := gateway.New(config)
+	if err != nil {
+		return nil, err
+	}
+	p.Go(front.Run)
+	return front, nil
+}
+
+func gatewayCommand() *cobra.Command {
+	var (
+		own                        gatewayFlags
+		authserverURL, registryURL string
+	)
+	pod := &pod{name: "gateway", watch: kube.Config{Pods: true}}
+	cmd := pod.command("Serve MCP, and pass the other routes on", func(_ context.Context, p *process) (_ http.Handler, err error) {
+		config := gateway.Config{Touch: pod.source.Touch}
+		if config.Authserver, err = forward.To("authserver", authserverURL, p.telemetry.Log); err != nil {
+			return nil, err
+		}
+		if config.Registry, err = forward.To("registry", registryURL, p.telemetry.Log); err != nil {
+			return nil, err
+		}
+		return p.startGateway(&own, config)
+	})
+	flags := cmd.Flags()
+	own.register(flags)
+	pod.flags.registerTLS(flags)
+	flags.StringVar(&authserverURL, "authserver-url", "http://toolquay-authserver:8000", "`URL` of the authserver's Service")
+	flags.StringVar(&registryURL, "registry-url", "http://toolquay-registry:8000", "`URL` of the registry's Service")
+	flags.StringVar(&pod.watch.Home, "namespace", "default", "toolquay's own `namespace`, where it notes which servers are in use")
+	return cmd
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"strings"
+
+	"github.com/toolquay/toolquay/internal/datadir"
+	"github.com/toolquay/toolquay/internal/demo"
+	"github.com/toolquay/toolquay/internal/local"
+	"github.com/toolquay/toolquay/internal/telemetry"
+	"github.com/toolquay/toolquay/services/bridge"
+	"github.com/toolquay/toolquay/services/orders"
+	"github.com/toolquay/toolquay/services/weather"
+)
+
+// tracesOnly is for programs inside this process. The gateway already logs and measures each call.
+func (u *up) tracesOnly() telemetry.Providers {
+	providers := telemetry.Discard()
+	providers.Traces = u.telemetry.Traces
+	return providers
+}
+
+func (u *up) bridge(_ context.Context, launch local.Launch) (http.Handler, func(context.Context) error, error) {
+	providers := u.tracesOnly()
+	providers.Log = launch.Log
+	service, err := bridge.New(bridge.Config{
+		Settings: launch.Settings, Command: launch.Command, Dir: launch.Dir, Env: launch.Env, Document: launch.Document,
+		Verifier: launch.Verifier, Telemetry: providers,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return service, service.Run, nil
+}
+
+func (u *up) demoServers() []local.BuiltIn {
+	if !u.demo {
+		return nil
+	}
+	return []local.BuiltIn{{Resource: demo.Weather(), Program: u.weather}, {Resource: demo.Orders(), Program: u.orders}}
+}
+
+func (u *up) weather(_ context.Context, launch local.Launch) (http.Handler, func(context.Context) error, error) {
+	service, err := weather.New(weather.Config{Source: weather.Sample, Verifier: launch.Verifier, Telemetry: u.tracesOnly()})
+	return service, nil, err
+}
+
+func (u *up) orders(ctx context.Context, launch local.Launch) (http.Handler, func(context.Context) error, error) {
+	service, err := orders.New(ctx, orders.Config{Pool: u.db.Pool, Verifier: launch.Verifier, Telemetry: u.tracesOnly()})
+	return service, nil, err
+}
+
+func (u *up) seedDemo(ctx context.Context) (*demoAccess, error) {
+	password, err := u.secret(envDemoPassword, datadir.DemoPassword, func() string { return strings.ToLower(rand.Text()[:16]) })
+	if err != nil {
+		return nil, err
+	}
+	lastKey, _ := datadir.Read(u.dir.Path(), datadir.DemoKey) // without one, a new one is made
+	key, err := demo.Seed(ctx, u.db, password, lastKey)
+	if err != nil {
+		return nil, err
+	}
+	access := &demoAccess{Users: demo.Users, ClientID: demo.ClientID, Key: key}
+	if _, err := requireEnv(envDemoPassword); err != nil { // a password that a person chose is not printed
+		access.Password = password
+	}
+	return access, u.dir.Write(datadir.DemoKey, key)
+}

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/toolquay/toolquay/internal/datadir"
+	"github.com/toolquay/toolquay/internal/demo"
+	"github.com/toolquay/toolquay/internal/lifecycle"
+	"github.com/toolquay/toolquay/internal/local"
+	"github.com/toolquay/toolquay/internal/manifest"
+	"github.com/toolquay/toolquay/internal/postgres"
+	"github.com/toolquay/toolquay/internal/seal"
+	"github.com/toolquay/toolquay/internal/secret"
+	"github.com/toolquay/toolquay/internal/serve"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/services/gateway"
+)
+
+// up is every service in one process, with the servers of some manifests.
+type up struct {
+	flags      processFlags
+	gateway    gatewayFlags
+	authserver authserverFlags
+	demo       bool
+	files      []string
+	dataDir    string
+	output     outputFormat
+
+	*process
+	dir *datadir.Dir
+}
+
+func upCommand() *cobra.Command {
+	u := &up{output: "text"}
+	cmd := &cobra.Command{
+		Use:     "up",
+		Short:   "Run everything on this machine, with no cluster",
+		Example: "  toolquay up --demo\n  toolquay up -f servers/",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return lifecycle.Run(cmd.Context(), func(ctx context.Context, parts *lifecycle.Parts) error {
+				return u.start(ctx, parts, cmd.OutOrStdout())
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&u.demo, "demo", false, "add two example servers, with tenants and users to try them")
+	flags.StringArrayVarP(&u.files, "file", "f", nil, "file or folder of manifests, whose edits are followed; give one -f for each `path`")
+	flags.StringVar(&u.dataDir, "data-dir", "", "`folder` for the database and secrets (default ~/.local/share/toolquay)")
+	u.output.register(flags)
+	u.flags.register(flags, "127.0.0.1")
+	u.flags.registerTLS(flags)
+	u.gateway.register(flags)
+	u.authserver.register(flags)
+	return cmd
+}
+
+func (u *up) start(ctx context.Context, parts *lifecycle.Parts, out io.Writer) (err error) {
+	if u.demo {
+		u.flags.defaultServer = cmp.Or(u.flags.defaultServer, demo.DefaultServer)
+	}
+	if u.process, err = listen(ctx, parts, "toolquay", &u.flags); err != nil {
+		return err
+	}
+	manifests, err := manifest.Open(u.files, u.telemetry.Log)
+	if err != nil {
+		return err
+	}
+	if err := u.openDataDir(); err != nil {
+		return err
+	}
+	if err := u.openDatabase(ctx); err != nil {
+		return err
+	}
+	welcome := &welcome{URL: u.site.URL(), Address: serve.LocalAddress(u.listener).String(), MetricsURL: u.metricsURL, DataDir: u.dir.Path()}
+	if u.demo {
+		if welcome.Demo, err = u.seedDemo(ctx); err != nil {
+			return err
+		}
+	}
+	runner, err := u.startServices(ctx)
+	if err != nil {
+		return err
+	}
+	u.Go(func(ctx context.Context) error {
+		manifests.Follow(ctx, runner.Apply)
+		return nil
+	})
+
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-runner.Settled():
+	}
+	debug.FreeOSMemory() // of hashing passwords and compiling schemas
+	welcome.list(u.catalog.Snapshot())
+	return u.output.print(out, welcome, welcome.String())
+}
+
+func (u *up) openDataDir() (err error) {
+	// Replicas that were given a database, and no folders of their own, may share the default one.
+	path, shared := u.dataDir, u.dataDir == "" && os.Getenv(envDatabaseURL) != ""
+	if path == "" {
+		if path, err = datadir.Default(); err != nil {
+			return err
+		}
+	}
+	if u.dir, err = datadir.Open(path, shared); err != nil {
+		return err
+	}
+	u.Defer(func() { u.dir.Close() })
+	if u.tls != nil { // only the public name fits the certificate
+		return u.dir.Write(datadir.URL, u.site.URL())
+	}
+	return u.dir.Write(datadir.URL, "http://"+serve.LocalAddress(u.listener).String())
+}
+
+// secret comes from the environment, or else from the data folder, where it is made if need be.
+func (u *up) secret(variable string, file datadir.File, generate func() string) (string, error) {
+	if value := strings.TrimSpace(os.Getenv(variable)); value != "" {
+		return value, nil
+	}
+	return u.dir.Secret(file, generate)
+}
+
+func (u *up) openDatabase(ctx context.Context) error {
+	masterKey, err := u.secret(envMasterKey, datadir.MasterKey, seal.GenerateKey)
+	if err != nil {
+		return err
+	}
+	keyring, err := seal.ParseKeyring(masterKey)
+	if err != nil {
+		return err
+	}
+	databaseURL := strings.TrimSpace(os.Getenv(envDatabaseURL))
+	if databaseURL == "" {
+		private, err := postgres.Start(ctx, postgres.Config{Dir: u.dir.Postgres(), Log: u.telemetry.Log})
+		if err != nil {
+			return err
+		}
+		u.Defer(private.Stop)
+		databaseURL = private.URL()
+		if err := u.dir.Write(datadir.DatabaseURL, databaseURL); err != nil {
+			return err
+		}
+	}
+	db, err := store.Open(ctx, databaseURL)
+	if err != nil {
+		return err
+	}
+	return u.connect(ctx, db, keyring)
+}
+
+func (u *up) startServices(ctx context.Context) (*local.Runner, error) {
+	adminToken, err := u.secret(envAdminToken, datadir.AdminToken, func() string { return secret.New(secret.AdminToken) })
+	if err != nil {
+		return nil, err
+	}
+	runner, err := local.New(local.Config{
+		Site: u.site, Identity: u.identity(), JWKS: u.keys.JWKS, Bridge: u.bridge, BuiltIn: u.demoServers(), Log: u.telemetry.Log,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("start the servers: %w", err)
+	}
+	u.Go(runner.Run)
+	u.catalog = runner.Catalog()
+
+	config := gateway.Config{Touch: runner.Touch, Locate: runner.Locate, Ready: runner.Ready}
+	if config.Authserver, err = u.startAuthserver(ctx, &u.authserver, adminToken); err != nil {
+		return nil, err
+	}
+	if config.Registry, err = u.startRegistry(adminToken); err != nil {
+		return nil, err
+	}
+	front, err := u.startGateway(&u.gateway, config)
+	if err != nil {
+		return nil, err
+	}
+	u.serve(front, 0)
+	return runner, nil
+}

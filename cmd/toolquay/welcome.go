@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/demo"
+)
+
+// welcome is what `up` prints once it is ready.
+type welcome struct {
+	URL        string          `json:"url"`
+	Address    string          `json:"address"`
+	MetricsURL string          `json:"metricsUrl,omitempty"`
+	DataDir    string          `json:"dataDir"`
+	Servers    []welcomeServer `json:"servers"`
+	Demo       *demoAccess     `json:"demo,omitempty"`
+}
+
+type welcomeServer struct {
+	Name    string `json:"name"`
+	URL     string `json:"url"`
+	Problem string `json:"problem,omitempty"`
+}
+
+type demoAccess struct {
+	Users    []string `json:"users"`
+	Password string   `json:"password,omitempty"`
+	ClientID string   `json:"clientId"`
+	Key      string   `json:"key"`
+}
+
+func (w *welcome) list(snapshot *catalog.Snapshot) {
+	w.Servers = []welcomeServer{}
+	for _, server := range snapshot.Servers() {
+		entry := welcomeServer{Name: server.Ref.String(), URL: w.URL + server.Ref.Path() + "/mcp"}
+		if ready := meta.FindStatusCondition(server.Status.Conditions, v1alpha1.ConditionReady); ready != nil && !server.Ready() {
+			entry.Problem = "not ready: " + ready.Message
+		}
+		w.Servers = append(w.Servers, entry)
+	}
+}
+
+func (w *welcome) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\ntoolquay is ready at %s\n\n", w.URL)
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	row := func(name, value string) { fmt.Fprintf(table, "  %s\t%s\n", name, value) }
+	for _, server := range w.Servers {
+		row(server.Name, strings.TrimSpace(server.URL+"  "+server.Problem))
+	}
+	if len(w.Servers) == 0 {
+		row("Servers", "none yet: name manifests with -f, or try --demo")
+	}
+	if w.MetricsURL != "" {
+		row("Metrics", w.MetricsURL)
+	}
+	row("Data and secrets", w.DataDir)
+	if w.Demo != nil {
+		row("Sign in as", strings.Join(w.Demo.Users, " or "))
+		row("Password", cmp.Or(w.Demo.Password, "as in "+envDemoPassword))
+		row("OAuth client", w.Demo.ClientID+", with that password as its secret, redirecting to "+demo.RedirectURI)
+	}
+	table.Flush()
+	if w.Demo != nil {
+		const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_weather","arguments":{"city":"Beijing"}}}`
+		fmt.Fprintf(&text, "\nTry it:\n\ncurl -sS %s/servers/%s/mcp -H 'Authorization: Bearer %s' -H 'Content-Type: application/json' -H 'Accept: application/json' -d '%s'\n",
+			w.URL, demo.DefaultServer, w.Demo.Key, call)
+	}
+	return text.String()
+}

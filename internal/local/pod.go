@@ -1,0 +1,134 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/toolquay/toolquay/api/identity"
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/bridgespec"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/child"
+	"github.com/toolquay/toolquay/internal/lifecycle"
+	"github.com/toolquay/toolquay/internal/serve"
+)
+
+const (
+	defaultPath = "/mcp"
+	// listenPatience is when a process that is not listening yet counts as failed. It is still awaited.
+	listenPatience = 20 * time.Second
+	listenPoll     = 20 * time.Millisecond
+	stopGrace      = 5 * time.Second
+)
+
+// runPod runs what would be one pod: a process, a program inside this one, or for SSE one of each.
+// It returns when ctx ends or a part fails.
+func (r *replica) runPod(ctx context.Context) error {
+	return lifecycle.Run(ctx, func(ctx context.Context, parts *lifecycle.Parts) (err error) {
+		spec, runner := &r.template.Spec, r.server.runner
+		pod := catalog.Pod{UID: runner.newPodUID(), Path: defaultPath, Ready: true}
+		port, err := child.FreePort()
+		if err != nil {
+			return err
+		}
+		command, env := r.template.render(map[string]string{
+			"PORT": strconv.Itoa(port), identity.EnvJWKSURL: runner.jwksURL(), identity.EnvAudience: r.audience(),
+		})
+		env = slices.Concat(child.Environment(), env)
+
+		if len(command) > 0 && spec.Transport != v1alpha1.TransportStdio {
+			if err := r.startProcess(parts, command, env); err != nil {
+				return err
+			}
+			if pod.Addr, err = r.awaitListening(ctx, port); err != nil {
+				return err
+			}
+		}
+		switch {
+		case r.template.builtIn != nil:
+			pod.Addr, err = r.host(ctx, parts, r.template.builtIn, Launch{})
+		case spec.Bridged():
+			pod.Addr, err = r.host(ctx, parts, runner.config.Bridge, Launch{
+				Settings: bridgespec.For(spec, port).Settings,
+				Command:  command, Env: env, Dir: r.template.Dir, Document: r.template.Document, Crashed: r.crashed,
+			})
+		default:
+			pod.Path = cmp.Or(spec.Path, defaultPath)
+		}
+		if err == nil {
+			r.watch(ctx, pod)
+		}
+		return err
+	})
+}
+
+func (r *replica) startProcess(parts *lifecycle.Parts, command, env []string) error {
+	output := &child.Output{Each: func(line string) { r.server.log.Info("output", "line", line) }}
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.template.Dir, env, output, output
+	process, err := child.Start(cmd, child.Ending{Signal: syscall.SIGTERM, Grace: stopGrace, Orphaned: syscall.SIGKILL})
+	if err != nil {
+		return fmt.Errorf("the command did not start: %w", err)
+	}
+	parts.Go(func(ctx context.Context) error {
+		select {
+		case <-ctx.Done():
+			process.Stop()
+			return nil
+		case <-process.Done():
+			words := append([]string{fmt.Sprintf("the server's process ended (%s)", cmd.ProcessState)}, output.Tail()...)
+			return errors.New(strings.Join(words, " | "))
+		}
+	})
+	return nil
+}
+
+// awaitListening tries both loopback addresses, since "localhost" means either, depending on the runtime.
+func (r *replica) awaitListening(ctx context.Context, port int) (address string, err error) {
+	impatient := time.AfterFunc(listenPatience, func() {
+		r.troubled("NotListening", fmt.Errorf("after %s the process is not listening on $PORT; if it speaks stdio, set transport: stdio", listenPatience))
+	})
+	defer impatient.Stop()
+	for started := time.Now(); pause(ctx, min(listenPoll+time.Since(started)/20, time.Second)); {
+		for _, host := range []string{"127.0.0.1", "::1"} {
+			address = net.JoinHostPort(host, strconv.Itoa(port))
+			if conn, err := net.DialTimeout("tcp", address, time.Second); err == nil {
+				return address, conn.Close()
+			}
+		}
+	}
+	return "", ctx.Err()
+}
+
+// host serves a program on a loopback port, where it checks identities as it would in a pod.
+func (r *replica) host(ctx context.Context, parts *lifecycle.Parts, program Program, launch Launch) (address string, err error) {
+	launch.Log = r.server.log
+	launch.Verifier, err = identity.NewVerifier(identity.Config{JWKSURL: r.server.runner.jwksURL(), Audience: r.audience()})
+	if err != nil {
+		return "", err
+	}
+	handler, run, err := program(ctx, launch)
+	if err != nil {
+		return "", err
+	}
+	if run != nil {
+		parts.Go(run)
+	}
+	listener, err := serve.Listen("127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	parts.Go(func(ctx context.Context) error {
+		return serve.HTTP(ctx, listener, serve.Config{Handler: handler, Log: launch.Log, Grace: stopGrace})
+	})
+	return listener.Addr().String(), nil
+}

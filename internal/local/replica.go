@@ -1,0 +1,137 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/toolquay/toolquay/api/identity"
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/probe"
+)
+
+const (
+	minRetryDelay = 250 * time.Millisecond
+	maxRetryDelay = 10 * time.Second
+	// Handshakes are repeated so that the status follows a changed tool list. Through the bridge
+	// each may cost a process, or a call to somebody else's service.
+	handshakeInterval        = 10 * time.Second
+	bridgedHandshakeInterval = 30 * time.Second
+)
+
+// replica keeps one copy of a server running, as the kubelet does a pod.
+type replica struct {
+	server   *server
+	template *template
+	stop     context.CancelFunc
+
+	// The runner's lock guards these.
+	pod     catalog.Pod
+	serving bool
+	trouble *trouble
+}
+
+func (s *server) startReplica() *replica {
+	ctx, stop := context.WithCancel(context.Background())
+	r := &replica{server: s, template: s.template, stop: stop}
+	s.runner.replicas.Go(func() { r.keepRunning(ctx) })
+	return r
+}
+
+func (r *replica) retire(delay time.Duration) { time.AfterFunc(delay, r.stop) }
+
+func (r *replica) keepRunning(ctx context.Context) {
+	for delay := minRetryDelay; ; delay = min(2*delay, maxRetryDelay) {
+		started := time.Now()
+		err := r.runPod(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		r.server.change(func() { r.serving, r.trouble = false, &trouble{"Crashed", err} })
+		r.crashed(err)
+		if time.Since(started) > maxRetryDelay {
+			delay = minRetryDelay
+		}
+		if !pause(ctx, delay) {
+			return
+		}
+	}
+}
+
+// watch shakes hands with a pod, again and again, until ctx ends. One that has answered once keeps
+// getting calls, since a failed handshake may only mean that it is busy.
+func (r *replica) watch(ctx context.Context, pod catalog.Pod) {
+	interval := handshakeInterval
+	if r.template.Spec.Bridged() {
+		interval = bridgedHandshakeInterval
+	}
+	for retry := minRetryDelay; ; {
+		handshake, err := r.shakeHands(ctx, pod)
+		if ctx.Err() != nil {
+			return
+		}
+		next := interval
+		if err == nil {
+			r.answered(pod, handshake)
+			retry = minRetryDelay
+		} else {
+			r.troubled("HandshakeFailed", err)
+			next, retry = retry, min(2*retry, maxRetryDelay)
+		}
+		if !pause(ctx, next) {
+			return
+		}
+	}
+}
+
+func (r *replica) shakeHands(ctx context.Context, pod catalog.Pod) (v1alpha1.Handshake, error) {
+	signed, err := r.server.runner.config.Identity.Sign(r.audience(), nil)
+	if err != nil {
+		return v1alpha1.Handshake{}, err
+	}
+	_, port, _ := net.SplitHostPort(pod.Addr)
+	header := http.Header{"Host": {"localhost:" + port}}
+	header.Set(identity.HeaderIdentity, signed)
+	return probe.Handshake(ctx, "http://"+pod.Addr+pod.Path, header)
+}
+
+func (r *replica) audience() string { return r.server.runner.config.Site.ServerURL(r.server.ref) }
+
+func (r *replica) answered(pod catalog.Pod, handshake v1alpha1.Handshake) {
+	s := r.server
+	s.change(func() {
+		if r.template == s.template {
+			s.proven, s.handshake = true, handshake
+		}
+		if !r.serving { // the time that it took to start does not count as idle
+			s.lastUse = time.Now()
+		}
+		r.pod, r.serving, r.trouble = pod, true, nil
+	})
+}
+
+func (r *replica) troubled(reason string, cause error) {
+	r.server.change(func() { r.trouble = &trouble{reason, cause} })
+}
+
+// crashed keeps a process's last words in the condition, even when the server is well again.
+func (r *replica) crashed(cause error) {
+	r.server.change(func() {
+		if r.template == r.server.template {
+			r.server.lastCrash = fmt.Sprintf("at %s, %v", time.Now().UTC().Format(time.RFC3339), cause)
+		}
+	})
+}
+
+// pause reports whether all of d passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
