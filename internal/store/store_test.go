@@ -3,29 +3,20 @@ package store_test
 import (
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/toolquay/toolquay/internal/child"
 	"github.com/toolquay/toolquay/internal/store"
 	"github.com/toolquay/toolquay/internal/store/storetest"
 )
 
 func TestReplicasMigrateTogether(t *testing.T) {
 	t.Parallel()
-	for name, route := range map[string]func(*testing.T, string) string{
-		"directly":          func(_ *testing.T, direct string) string { return direct },
-		"through PgBouncer": throughPgBouncer,
+	for name, route := range map[string]func(testing.TB, string) string{
+		"directly":          func(_ testing.TB, direct string) string { return direct },
+		"through PgBouncer": storetest.ThroughPgBouncer,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -81,53 +72,6 @@ func TestOpenFailsInOneLineWithoutThePassword(t *testing.T) {
 		_, err := store.Open(t.Context(), databaseURL)
 		if got := fmt.Sprint(err); !strings.Contains(got, want) || strings.Contains(got, "hunter2") || strings.Contains(got, "\n") {
 			t.Errorf("error = %q, want one line with %q and no password", got, want)
-		}
-	}
-}
-
-// throughPgBouncer puts a pooler in transaction mode, with fewer connections than clients, before a database.
-func throughPgBouncer(t *testing.T, direct string) string {
-	t.Helper()
-	program, err := exec.LookPath("pgbouncer")
-	if err != nil {
-		program = "/usr/sbin/pgbouncer"
-	}
-	database, _ := url.Parse(direct)
-	port, err := child.FreePort()
-	if err != nil {
-		t.Fatal(err)
-	}
-	target := fmt.Sprintf("host=%s port=%s user=%s", database.Hostname(), database.Port(), database.User.Username())
-	if password, ok := database.User.Password(); ok {
-		target += " password=" + password
-	}
-	config := fmt.Sprintf("[databases]\n* = %s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\nunix_socket_dir =\n"+
-		"auth_type = any\npool_mode = transaction\ndefault_pool_size = 3\n", target, port)
-	if os.Geteuid() == 0 {
-		config += "user = nobody\n"
-	}
-	file := filepath.Join(t.TempDir(), "pgbouncer.ini")
-	if err := os.WriteFile(file, []byte(config), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	cmd, output := exec.Command(program, file), new(child.Output)
-	cmd.Stderr = output
-	pooler, err := child.Start(cmd, child.Ending{Signal: syscall.SIGKILL, Orphaned: syscall.SIGKILL})
-	if err != nil {
-		t.Fatalf("this test needs PgBouncer: %v", err)
-	}
-	t.Cleanup(pooler.Stop)
-
-	database.Host = net.JoinHostPort("127.0.0.1", strconv.Itoa(port))
-	for {
-		if conn, err := net.Dial("tcp", database.Host); err == nil {
-			conn.Close()
-			return database.String()
-		}
-		select {
-		case <-pooler.Done():
-			t.Fatalf("PgBouncer ended: %q", output.Tail())
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }
