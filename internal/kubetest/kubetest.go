@@ -32,6 +32,8 @@ type Cluster struct {
 	client.Client
 
 	Config *rest.Config
+	// Kubeconfig is the same access as the text of a file.
+	Kubeconfig []byte
 	// Root is the top folder of the source tree.
 	Root string
 }
@@ -77,6 +79,7 @@ func (c *Cluster) start() (stop func() error, err error) {
 	if c.Config, err = environment.Start(); err != nil {
 		return nil, err
 	}
+	c.Kubeconfig = environment.KubeConfig
 	c.Client, err = client.New(c.Config, client.Options{Scheme: scheme})
 	return environment.Stop, err
 }

@@ -20,9 +20,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/catalog/kube"
 	"github.com/toolquay/toolquay/internal/kubetest"
+	"github.com/toolquay/toolquay/internal/store/storetest"
 	"github.com/toolquay/toolquay/internal/workload"
 )
 
@@ -115,6 +117,55 @@ func TestTheCatalogFollowsServersAndTheirOwnPods(t *testing.T) {
 	if after, _ := source.Catalog().Snapshot().Server(quiet); after != before {
 		t.Error("an unchanged server has a new entry, which empties its readers' caches")
 	}
+}
+
+func TestTheCatalogOutlastsTheAPIServerAndCatchesUp(t *testing.T) {
+	t.Parallel()
+	namespace := cluster.Namespace(t)
+	server, ref := declare(t, namespace, "notes", nil)
+	pod := cluster.RunPod(t, podOf(t, server), kubetest.Serving())
+	endpoint := catalog.Pod{UID: string(pod.UID), Addr: "127.0.0.1:9000", Path: "/v1", Ready: true}
+
+	relay := storetest.NewRelay(t, cluster.Config.Host)
+	var refusals atomic.Int32
+	config := rest.CopyConfig(cluster.Config)
+	config.Host = relay.URL
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			response, err := next.RoundTrip(r)
+			if err != nil {
+				refusals.Add(1)
+			}
+			return response, err
+		})
+	})
+	source := open(t, config, namespace)
+
+	relay.Cut()
+	cluster.Edit(t, server, func() { server.Spec.Access.Tenants = []string{} })
+	kubetest.Eventually(t, func() error {
+		if refusals.Load() < 2 {
+			return errors.New("the informers have not noticed")
+		}
+		return nil
+	})
+	admits := func() bool {
+		entry, _ := source.Catalog().Snapshot().Server(ref)
+		return entry.Policy.Admits(access.Principal{Tenant: access.DefaultTenant})
+	}
+	awaitPods(t, source, ref, endpoint)
+	if !admits() {
+		t.Error("the last known policy was dropped")
+	}
+
+	relay.Restore()
+	kubetest.Eventually(t, func() error {
+		if admits() {
+			return errors.New("a change made meanwhile has not arrived")
+		}
+		return nil
+	})
+	awaitPods(t, source, ref, endpoint)
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
