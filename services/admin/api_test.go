@@ -1,0 +1,125 @@
+package admin_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1"
+	"google.golang.org/grpc/status"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/store/storetest"
+)
+
+func TestChangesAreRecordedAndSwept(t *testing.T) {
+	r := newRig(t)
+	r.ok(`POST /tenants {"name": "acme"}`)
+	boss := r.signIn("acme", "admin@acme.example", true).Bearer
+	r.as(boss, 200, `POST /tenants/acme/users {"email": "support@acme.example"}`)
+	r.as(boss, 200, `PATCH /tenants/acme/users/support@acme.example {"admin": true, "password": "correct horse"}`)
+	r.as(boss, 409, `POST /tenants/acme/users {"email": "support@acme.example"}`)
+	r.ok(`POST /tenants {"name": "globex"}`)
+
+	events := r.as(boss, 200, `GET /events`)
+	equal(t, "actions", events.column("events", "action"), "user.update user.create tenant.create")
+	equal(t, "actors", events.column("events", "actor"), "admin@acme.example admin@acme.example admin-token")
+	update := r.ok(`GET /events?action=user.up`)
+	equal(t, "the update", update.column("events", "detail")+" from "+update.column("events", "address"), "admin, password from 127.0.0.1")
+
+	r.ok(`DELETE /tenants/acme`)
+	r.ok(`POST /tenants {"name": "acme"}`)
+	successor := r.signIn("acme", "admin@acme.example", true).Bearer
+	equal(t, "what a namesake sees", r.as(successor, 200, `GET /events`).column("events", "action"), "tenant.create")
+
+	r.ahead.Store(int64(401 * 24 * time.Hour))
+	r.ok(`POST /tenants {"name": "initech"}`)
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	stopped := make(chan error)
+	go func() { stopped <- r.service.Run(ctx) }()
+	for r.ok(`GET /events`).column("events", "target") != "initech" && ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+	stop()
+	must(t, <-stopped)
+	equal(t, "after the sweep", r.ok(`GET /events`).column("events", "target"), "initech")
+}
+
+func TestCallsInProcessObeyTheRules(t *testing.T) {
+	r := newRig(t)
+	user, err := r.DB.GetUser(t.Context(), r.signIn("acme", "admin@acme.example", true).UserID)
+	must(t, err)
+	users := pb.NewUserServiceClient(r.service.As(rpc.Person(user, store.Tenant{Name: "acme"})))
+
+	listed, err := users.ListUsers(t.Context(), &pb.ListUsersRequest{})
+	must(t, err)
+	equal(t, "users of the actor's tenant", len(listed.Users), 1)
+	_, err = users.ListUsers(t.Context(), &pb.ListUsersRequest{Tenant: "default"})
+	equal(t, "another tenant", status.Code(err), codes.NotFound)
+	_, err = users.CreateUser(t.Context(), &pb.CreateUserRequest{User: &pb.User{Email: "nonsense"}})
+	equal(t, "the field to mark", status.Convert(err).Details()[0].(*errdetails.BadRequest).FieldViolations[0].Field, "email")
+	_, err = pb.NewUserServiceClient(r.service.As(rpc.Actor{})).ListUsers(t.Context(), &pb.ListUsersRequest{})
+	equal(t, "the zero actor", status.Code(err), codes.Unauthenticated)
+}
+
+func TestTheAPIDescribesItself(t *testing.T) {
+	r := newRig(t)
+	stream, err := grpc_reflection_v1.NewServerReflectionClient(r.dial()).ServerReflectionInfo(t.Context())
+	must(t, err)
+	must(t, stream.Send(&grpc_reflection_v1.ServerReflectionRequest{MessageRequest: &grpc_reflection_v1.ServerReflectionRequest_ListServices{}}))
+	reply, err := stream.Recv()
+	must(t, err)
+	listed := reply.GetListServicesResponse().GetService()
+	document := fmt.Sprint(r.as("", 200, `GET /openapi.json`).body["paths"])
+	for _, service := range rpc.Services() {
+		if !slices.ContainsFunc(listed, func(s *grpc_reflection_v1.ServiceResponse) bool { return s.Name == string(service.FullName()) }) {
+			t.Errorf("reflection does not list %s", service.FullName())
+		}
+		for i := range service.Methods().Len() {
+			if name := string(service.Methods().Get(i).Name()); !strings.Contains(document, "operationId:"+name+" ") {
+				t.Errorf("the OpenAPI document lacks %s: run `make generate-proto`", name)
+			}
+		}
+	}
+	r.refused("", 404, `GET /nothing`, "openapi.json")
+	r.refused("", 405, `PUT /tenants`, "openapi.json")
+}
+
+func TestLimits(t *testing.T) {
+	r := newRig(t)
+	many := func(count int, format string) string {
+		items := make([]string, count)
+		for i := range items {
+			items[i] = fmt.Sprintf(format, i)
+		}
+		return strings.Join(items, ",")
+	}
+	r.refused("", 400, `POST /tenants {"name": "`+strings.Repeat("x", 1<<20)+`"}`, "too large")
+	r.refused("", 400, `POST /tenants {"name": "x", "labels": {`+many(65, `"l%d": ""`)+`}}`, "64")
+	r.refused("", 400, `POST /tenants {"name": "x", "domains": [`+many(257, `"d%d.example"`)+`]}`, "256")
+	r.refused("", 400, `POST /tenants/default/users {"email": "x@acme.example", "groups": [`+many(257, `"g%d"`)+`]}`, "256")
+	r.refused("", 400, `POST /tenants/default/users {"email": "x@acme.example", "password": "`+strings.Repeat("x", 1025)+`"}`, "1024")
+	r.refused("", 400, `POST /tenants/default/clients {"name": "x", "redirectUris": [`+many(33, `"https://x.example/%d"`)+`]}`, "32")
+	r.refused("", 400, `POST /tenants/default/keys {"server": "orders", "tools": [`+many(1001, `"t%d"`)+`]}`, "1000")
+}
+
+func TestADatabaseOutageIsNotAnAnswer(t *testing.T) {
+	r := newRig(t)
+	relay := storetest.NewRelay(t, storetest.URL(t))
+	r.config.DB = storetest.Open(t, relay.URL)
+	r.start()
+	relay.Cut()
+	for range 3 { // first on pooled connections, then on new ones
+		r.refused("", 503, `GET /tenants/default`, "try again")
+		r.refused("", 503, `POST /tenants {"name": "acme"}`, "try again")
+	}
+	relay.Restore()
+	r.ok(`POST /tenants {"name": "acme"}`)
+}

@@ -1,0 +1,121 @@
+package admin_test
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/toolquay/toolquay/internal/directory"
+	"github.com/toolquay/toolquay/internal/seal"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/services/admin"
+)
+
+const createProvider = `POST /idps {"issuer": "https://login.example", "clientId": "toolquay", "clientSecret": "hunter2", `
+
+func (r *rig) provider(name string) (store.IdentityProvider, string) {
+	r.t.Helper()
+	row, err := r.DB.GetIdentityProvider(r.t.Context(), name)
+	must(r.t, err)
+	plain, err := directory.OpenProviderSecret(r.config.Keyring, row)
+	must(r.t, err)
+	return row, plain
+}
+
+func TestATenantsProviderClaimsOnlyItsDomains(t *testing.T) {
+	r := newRig(t)
+	boss := r.signIn("acme", "admin@acme.example", true).Bearer
+	r.ok(`PATCH /tenants/acme {"domains": ["acme.example", "acme.test"]}`)
+	r.ok(`POST /tenants {"name": "globex"}`)
+	r.ok(createProvider + `"name": "globex", "tenant": "globex", "domains": ["globex.example"]}`)
+	r.ok(`GET /tenants/globex`).has(`{"domains": ["globex.example"]}`)
+
+	for _, domain := range []string{"globex.example", "free.example", "sub.acme.example"} {
+		r.refused(boss, 403, createProvider+`"name": "sso", "domains": ["`+domain+`"]}`, "not one of the tenant's domains")
+	}
+	r.refused(boss, 400, createProvider+`"name": "sso"}`, "domains:")
+	r.refused(boss, 400, createProvider+`"name": "sso", "domains": ["acme.example"], "createTenants": true, "claims": {"tenant": "org"}}`, "createTenants:")
+	r.refused(boss, 409, createProvider+`"name": "globex", "domains": ["acme.example"]}`, "already exists")
+	r.as(boss, 200, createProvider+`"name": "sso", "domains": ["ACME.example", "acme.test"]}`).has(`{"tenant": "acme", "clientSecret": null}`)
+	r.refused(boss, 403, `PATCH /idps/sso {"domains": ["globex.example"]}`, "not one of the tenant's domains")
+	r.refused(boss, 400, `PATCH /idps/sso {"tenant": ""}`, "cannot be changed")
+	r.refused("", 409, createProvider+`"name": "rival", "domains": ["acme.example"]}`, "sso already claims")
+
+	r.ok(`PATCH /tenants/acme {"domains": ["acme.test"]}`)
+	r.ok(`GET /idps/sso`).has(`{"domains": ["acme.test"]}`)
+
+	r.ok(createProvider + `"name": "platform"}`)
+	r.refused("", 409, createProvider+`"name": "second"}`, "every other email")
+	r.refused(boss, 404, `GET /idps/platform`, "no identity provider")
+	equal(t, "the tenant's providers", r.as(boss, 200, `GET /idps`).column("idps", "name"), "sso")
+}
+
+func TestOnlyThePlatformVetsAnIssuer(t *testing.T) {
+	r := newRig(t)
+	boss := r.signIn("acme", "admin@acme.example", true).Bearer
+	r.ok(createProvider + `"name": "sso", "tenant": "acme", "domains": ["acme.example"], "claims": {"tenant": "org"}}`)
+	r.as(boss, 200, `PATCH /idps/sso {"claims": {"groups": "teams"}}`).has(`{"claims": {"tenant": "org", "groups": "teams"}}`)
+	row, plain := r.provider("sso")
+	equal(t, "after a change of claims", []any{row.Vetted, plain, bytes.Contains(row.SealedClientSecret, []byte(plain))}, []any{true, "hunter2", false})
+
+	r.refused(boss, 400, `PATCH /idps/sso {"issuer": "https://other.example"}`, "clientSecret:")
+	r.refused(boss, 400, `PATCH /idps/sso {"issuer": "http://other.example", "clientSecret": "new"}`, "issuer:")
+	r.as(boss, 200, `PATCH /idps/sso {"issuer": "https://other.example", "clientSecret": "new"}`)
+	row, plain = r.provider("sso")
+	equal(t, "after a change of issuer", []any{row.Vetted, plain}, []any{false, "new"})
+}
+
+func TestSecretsFollowTheMasterKey(t *testing.T) {
+	r := newRig(t)
+	restartWith := func(keys ...string) {
+		var err error
+		r.config.Keyring, err = seal.ParseKeyring(strings.Join(keys, ","))
+		must(t, err)
+		r.start()
+	}
+	old, next := seal.GenerateKey(), seal.GenerateKey()
+	restartWith(old)
+	r.ok(createProvider + `"name": "sso"}`)
+	restartWith(next, old)
+	restartWith(next)
+	_, plain := r.provider("sso")
+	equal(t, "the secret once the old key is gone", plain, "hunter2")
+}
+
+func TestProvidersFromTheSettings(t *testing.T) {
+	r := newRig(t)
+	r.ok(createProvider + `"name": "by-api", "domains": ["api.example"]}`)
+	restartWith := func(settings string) {
+		r.config.IdentityProviders = []byte(settings)
+		r.start()
+	}
+	const common = `issuer: "https://login.example", clientId: c`
+	// PATH stands for the secret's variable, because a parallel test cannot set one.
+	first := "\ufeff# providers\r\n- {name: a, tenant: acme, domains: [acme.example], clientSecretEnv: PATH, " + common + "}\r\n" +
+		"- {name: b, domains: [b.example], " + common + "}\r\n"
+	restartWith(first)
+	restartWith(first)
+	row, plain := r.provider("a")
+	equal(t, "a", []any{*row.Tenant, row.Vetted, plain}, []any{"acme", true, os.Getenv("PATH")})
+	equal(t, "recorded once", r.ok(`GET /events?actor=settings`).column("events", "target"), "b a")
+	r.refused("", 400, `DELETE /idps/a`, "start-up settings")
+
+	restartWith(`[{name: c, domains: [b.example], ` + common + `}, {name: b, ` + common + `}]`)
+	equal(t, "after a is dropped", r.ok(`GET /idps`).column("idps", "name"), "b by-api c")
+	r.ok(`GET /idps/c`).has(`{"domains": ["b.example"], "configured": true}`)
+
+	for settings, words := range map[string]string{
+		`{name: a}`:                          "list",
+		`[{name: a, isuer: x}]`:              "isuer",
+		`[{name: a}, {name: a}]`:             "twice",
+		`[{name: a, clientId: c}]`:           "issuer:",
+		`[{name: a, clientSecretEnv: NONE}]`: "not set",
+	} {
+		r.config.IdentityProviders = []byte(settings)
+		if _, err := admin.New(t.Context(), r.config); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%s: %v, want an error with %q", settings, err, words)
+		}
+	}
+	equal(t, "after refused settings", r.ok(`GET /idps`).column("idps", "name"), "b by-api c")
+}

@@ -1,0 +1,164 @@
+package admin_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	gocmp "github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/authn/authntest"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/site"
+	"github.com/toolquay/toolquay/internal/store/storetest"
+	"github.com/toolquay/toolquay/internal/telemetry"
+	"github.com/toolquay/toolquay/services/admin"
+)
+
+const adminToken = "tqa_test"
+
+// rig is the admin API on a database of its own.
+type rig struct {
+	*authntest.Fixture
+	t       *testing.T
+	config  admin.Config
+	service *admin.Service
+	url     string
+	// ahead is how far the API's clock runs ahead.
+	ahead atomic.Int64
+}
+
+func newRig(t *testing.T) *rig {
+	t.Parallel()
+	public, err := site.New("https://mcp.example.com", "")
+	must(t, err)
+	r := &rig{t: t, Fixture: authntest.New(t, storetest.New(t), public, time.Now)}
+	r.config = admin.Config{
+		DB: r.DB, Keyring: r.Keyring, Authenticator: r.Authenticator, AdminToken: adminToken, Telemetry: telemetry.Discard(),
+		Now: func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) },
+		Catalog: catalog.New(
+			server("orders", v1alpha1.Access{Tenants: []string{"*"}, Scopes: []v1alpha1.Scope{
+				{Name: "read", Tools: []string{"query", "search"}},
+				{Name: "write", Tools: []string{"refund"}, Groups: []string{"support"}},
+			}}),
+			server("pro", v1alpha1.Access{TenantSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"plan": "pro"}}}),
+		),
+	}
+	r.start()
+	return r
+}
+
+// start serves the API with the rig's present settings, as after a restart.
+func (r *rig) start() {
+	var err error
+	r.service, err = admin.New(r.t.Context(), r.config)
+	must(r.t, err)
+	web := httptest.NewUnstartedServer(r.service.Before(http.NotFoundHandler()))
+	web.Config.Protocols = new(http.Protocols)
+	web.Config.Protocols.SetHTTP1(true)
+	web.Config.Protocols.SetUnencryptedHTTP2(true)
+	web.Start()
+	r.t.Cleanup(web.Close)
+	r.url = web.URL
+}
+
+func server(name string, rules v1alpha1.Access) *catalog.Server {
+	return catalog.NewServer(&v1alpha1.MCPServer{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}, Spec: v1alpha1.MCPServerSpec{Access: rules},
+	}, nil)
+}
+
+// signIn returns a management token, and makes the user and the tenant if need be.
+func (r *rig) signIn(tenant, email string, admin bool) authntest.Credential {
+	return r.Token(r.t, authntest.Grant{Tenant: tenant, Email: email, Admin: admin, Server: access.ManagementAPI, Scopes: []string{access.AdminScope}})
+}
+
+type reply struct {
+	t    *testing.T
+	body map[string]any
+}
+
+// as sends "VERB path [body]", and requires the status.
+func (r *rig) as(bearer string, want int, request string) reply {
+	r.t.Helper()
+	verb, rest, _ := strings.Cut(request, " ")
+	path, body, _ := strings.Cut(rest, " ")
+	outgoing, err := http.NewRequestWithContext(r.t.Context(), verb, r.url+"/api/v1"+path, strings.NewReader(body))
+	must(r.t, err)
+	outgoing.Header.Set("Authorization", "Bearer "+bearer)
+	outgoing.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as curl -d says
+	response, err := http.DefaultClient.Do(outgoing)
+	must(r.t, err)
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	must(r.t, err)
+	if response.StatusCode != want {
+		r.t.Fatalf("%.200s: status %d, want %d: %s", request, response.StatusCode, want, content)
+	}
+	answer := reply{t: r.t}
+	must(r.t, json.Unmarshal(content, &answer.body))
+	return answer
+}
+
+func (r *rig) ok(request string) reply {
+	r.t.Helper()
+	return r.as(adminToken, http.StatusOK, request)
+}
+
+// refused requires the status, and a message that holds words.
+func (r *rig) refused(bearer string, want int, request, words string) {
+	r.t.Helper()
+	if message := r.as(cmp.Or(bearer, adminToken), want, request).text("message"); !strings.Contains(message, words) {
+		r.t.Errorf("%.200s: message %q, want it to hold %q", request, message, words)
+	}
+}
+
+func (r reply) text(field string) string {
+	text, _ := r.body[field].(string)
+	return text
+}
+
+// has requires the fields of a JSON object, of which null ones must be absent.
+func (r reply) has(object string) reply {
+	r.t.Helper()
+	var want map[string]any
+	must(r.t, json.Unmarshal([]byte(object), &want))
+	for field, value := range want {
+		if diff := gocmp.Diff(value, r.body[field]); diff != "" {
+			r.t.Errorf("%s (-want +got):\n%s", field, diff)
+		}
+	}
+	return r
+}
+
+// column joins one field of each item of a list.
+func (r reply) column(list, field string) string {
+	var values []string
+	for _, item := range r.body[list].([]any) {
+		values = append(values, item.(map[string]any)[field].(string))
+	}
+	return strings.Join(values, " ")
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := gocmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
