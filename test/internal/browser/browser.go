@@ -153,11 +153,7 @@ func (b *Browser) photograph(name string) {
 	if folder == "" {
 		return
 	}
-	picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-	if err == nil {
-		err = os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o644)
-	}
-	if err != nil {
+	if err := os.WriteFile(filepath.Join(folder, name+".png"), Run(b, chromedp.FullScreenshot(100)), 0o644); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -171,11 +167,17 @@ func prefer(scheme string) chromedp.Action[chromedp.Void] {
 	})
 }
 
-func evaluate[T any](b *Browser, expression string) T {
+// Run runs a chromedp action that has a result.
+func Run[T any](b *Browser, action chromedp.Action[T]) T {
 	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
+	value, err := chromedp.Run(b.ctx, action)
 	if err != nil {
 		b.t.Fatal(err)
 	}
 	return value
+}
+
+func evaluate[T any](b *Browser, expression string) T {
+	b.t.Helper()
+	return Run(b, chromedp.Evaluate[T](expression))
 }
