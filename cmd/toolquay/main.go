@@ -36,7 +36,6 @@ func rootCommand() *cobra.Command {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return setFromEnvironment(cmd.Flags()) },
 	}
 	root.AddCommand(doctorCommand(), importCommand())
-	root.AddCommand(doctorCommand())
 	root.AddCommand(upCommand(), gatewayCommand(), authserverCommand(), registryCommand())
 	root.AddCommand(versionCommand())
 	root.AddCommand(operatorCommand())
