@@ -188,3 +188,18 @@ func TestWindowsAreFixedInUTC(t *testing.T) {
 		}
 	}
 }
+
+func TestCountersAreBounded(t *testing.T) {
+	t.Parallel()
+	limiter, list := New(Config{Now: func() time.Time { return epoch }}), Call{Method: "tools/list"}
+	for i := range int64(maxCounters - 1) {
+		limiter.counters[key{end: i}] = nil
+	}
+	server := serverWith()
+	if err := limiter.Take(t.Context(), server, caller, list); err != nil {
+		t.Errorf("the last counter: %v", err)
+	}
+	if err := limiter.Take(t.Context(), server, someone("acme", "user-2", ""), list); !errors.Is(err, ErrUnavailable) {
+		t.Errorf("one more: err = %v, want ErrUnavailable", err)
+	}
+}

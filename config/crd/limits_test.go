@@ -1,0 +1,46 @@
+package crd_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func limitsSpec(limits ...string) string {
+	return "image: a, limits: [{" + strings.Join(limits, "}, {") + "}]"
+}
+
+func TestLimitsAreAccepted(t *testing.T) {
+	for _, window := range []string{"1s", "90s", "1h30m", "744h", "day", "month"} {
+		spec := limitsSpec(`name: a, per: tenant, calls: 1000000000000, tools: ["calc_*"], tenantSelector: {matchLabels: {plan: free}}, window: ` + window)
+		if err := submit(t, "MCPServer", spec+`, audit: {strict: ["*"], arguments: [calc_refund]}`); err != nil {
+			t.Errorf("%s: %v", spec, err)
+		}
+	}
+}
+
+func TestInvalidLimitsAreRefusedByField(t *testing.T) {
+	const unnamed, endless = `per: user, calls: 1, window: 1m, `, `name: a, per: user, calls: 1, window: `
+	var tooMany []string
+	for i := range 33 {
+		tooMany = append(tooMany, fmt.Sprint(unnamed, "name: limit-", i))
+	}
+	for _, test := range []struct{ spec, field string }{
+		{limitsSpec(unnamed), "spec.limits[0].name"},
+		{limitsSpec(unnamed+`name: a`, unnamed+`name: a`), "spec.limits[1]"},
+		{limitsSpec(unnamed + `name: a, tenantSelector: {}`), "spec.limits[0].tenantSelector"},
+		{limitsSpec(`name: a, per: client, calls: 1, window: 1m`), "spec.limits[0].per"},
+		{limitsSpec(`name: a, per: user, calls: 0, window: 1m`), "spec.limits[0].calls"},
+		{limitsSpec(`name: a, per: user, calls: 1000000000001, window: 1m`), "spec.limits[0].calls"},
+		{limitsSpec(endless + `week`), "spec.limits[0].window"},
+		{limitsSpec(endless + `0s`), "spec.limits[0].window"},
+		{limitsSpec(endless + `1500ms`), "spec.limits[0].window"},
+		{limitsSpec(endless + `744h1s`), "spec.limits[0].window"},
+		{limitsSpec(tooMany...), "spec.limits"},
+		{`image: a, audit: {strict: [""]}`, "spec.audit.strict[0]"},
+	} {
+		if err := submit(t, "MCPServer", test.spec); err == nil || !strings.Contains(err.Error(), test.field) {
+			t.Errorf("%s: got %v, want a refusal that names %s", test.spec, err, test.field)
+		}
+	}
+}
