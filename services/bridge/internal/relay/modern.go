@@ -1,13 +1,10 @@
 package relay
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/services/bridge/internal/wire"
@@ -69,29 +66,10 @@ func (r *Relay) translate(reply *wire.Reply, request *wire.Request) error {
 	}
 	answer, err := peer.forward(reply, request, remove(request.Message.Raw, describesClient, "params", "_meta"))
 	if err == nil {
-		modernized := modernize(method, &answer)
+		modernized := envelope.Modernize(method, answer.Raw)
 		reply.Answer(modernStatus(modernized), modernized)
 	}
 	return err
-}
-
-// modernize adds to a legacy answer what modern clients require.
-func modernize(method string, answer *envelope.Message) []byte {
-	if errorCode(answer.Raw) == envelope.CodeResourceNotFound {
-		return set(answer.Raw, []byte(strconv.Itoa(envelope.CodeInvalidParams)), "error", "code")
-	}
-	members, isObject := bytes.CutPrefix(answer.Result, []byte("{"))
-	if !isObject || at(answer.Result, "resultType") != nil {
-		return answer.Raw
-	}
-	added := `{"resultType":"complete"`
-	if cacheable := strings.HasSuffix(method, "/list") || method == envelope.ReadResource; cacheable && at(answer.Result, "ttlMs") == nil {
-		added += `,"ttlMs":0,"cacheScope":"private"`
-	}
-	if len(bytes.TrimSpace(members)) > len("}") {
-		added += ","
-	}
-	return set(answer.Raw, slices.Concat([]byte(added), members), "result")
 }
 
 // modernStatus is the HTTP status that modern revisions prescribe for an answer.
