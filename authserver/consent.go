@@ -46,7 +46,7 @@ func (s *Server) approve(w http.ResponseWriter, r *http.Request, yes answer) err
 			CodeChallenge: yes.request.challenge(),
 			Server:        granting.Name,
 			Scopes:        scopes,
-			Tools:         chosenTools(granting.policy, who, scopes, yes.offer.Tools, r.PostForm["tool"]),
+			Tools:         chosenTools(granting, who, scopes, yes.offer.Tools, r.PostForm["tool"]),
 			ExpiresAt:     now.Add(codeLifetime),
 		})
 	})
@@ -59,9 +59,9 @@ func (s *Server) approve(w http.ResponseWriter, r *http.Request, yes answer) err
 
 // chosenTools returns nil if every tool shown for the scopes is still ticked, so that the session
 // also gets those that the server gains later.
-func chosenTools(policy *access.Policy, who access.Principal, scopes, shown, ticked []string) []string {
+func chosenTools(of target, who access.Principal, scopes, shown, ticked []string) []string {
 	covered := slices.DeleteFunc(slices.Clone(shown), func(name string) bool {
-		return !policy.Allows(who, access.Grant{Scopes: scopes}, access.Item{Kind: access.Tool, Name: name})
+		return !of.policy.Allows(who, access.Grant{Scopes: scopes}, of.toolItem(name))
 	})
 	if chosen := among(ticked, covered); len(chosen) < len(covered) {
 		return chosen

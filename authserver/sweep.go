@@ -37,6 +37,7 @@ func (s *Server) sweep(ctx context.Context) error {
 		s.db.SweepExpiredClientAssertions,
 		s.db.SweepExpiredBrowserSessions,
 		s.db.SweepExpiredPendingSignIns,
+		s.db.SweepExpiredApprovals,
 	} {
 		for {
 			deleted, err := deleteBatch(ctx, s.now(), sweepBatch)

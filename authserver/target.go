@@ -19,8 +19,9 @@ type target struct {
 	// URL is the audience of the session's tokens.
 	URL string
 
-	policy *access.Policy
-	tools  func(access.Principal, access.Grant) []v1alpha1.Tool
+	policy   *access.Policy
+	tools    func(access.Principal, access.Grant) []v1alpha1.Tool
+	toolItem func(name string) access.Item
 }
 
 // managementPolicy admits everyone: the API itself judges each call by the user's role at the time.
@@ -37,6 +38,7 @@ func (s *Server) serverTarget(server *catalog.Server) target {
 		URL:         s.site.ServerURL(server.Ref),
 		policy:      server.Policy,
 		tools:       server.Tools,
+		toolItem:    server.ToolItem,
 	}
 }
 

@@ -4,6 +4,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -77,7 +78,7 @@ func Run(ctx context.Context, config Config) error {
 		},
 	})
 	if err == nil {
-		err = addServerController(ctx, operator, config)
+		err = errors.Join(addServerController(ctx, operator, config), addBundleController(operator, config))
 	}
 	if err != nil {
 		return fmt.Errorf("start the operator for the cluster at %s: %w", config.REST.Host, err)

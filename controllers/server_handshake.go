@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"slices"
 	"sync"
@@ -28,7 +27,9 @@ const (
 	// stdioHandshakeTimeout allows for npx or uvx, which download the server when it is first run.
 	stdioHandshakeTimeout = 3 * time.Minute
 	handshakeInterval     = 5 * time.Minute
-	maxHandshakeBackoff   = 30 * time.Second
+	// pinnedHandshakeInterval is how soon the status names a changed tool. Gateways do not wait for it.
+	pinnedHandshakeInterval = 15 * time.Second
+	maxHandshakeBackoff     = 30 * time.Second
 )
 
 // handshake brings the latest handshake with one of the ready pods into the status.
@@ -101,6 +102,9 @@ func (h *handshakes) latest(ctx context.Context, server *v1alpha1.MCPServer, rev
 		state = &attempts{revision: revision}
 		h.byServer[key] = state
 	}
+	if soon := h.config.Now().Add(pinnedHandshakeInterval); len(server.Spec.Pins) > 0 && state.due.After(soon) {
+		state.due = soon
+	}
 	podRemains := slices.ContainsFunc(ready, func(pod catalog.Pod) bool { return pod.UID == state.pod })
 	if state.cancel == nil && (!podRemains || !h.config.Now().Before(state.due)) {
 		pod := ready[state.failures%len(ready)]
@@ -162,9 +166,8 @@ func (h *handshakes) ask(ctx context.Context, server catalog.Ref, pod catalog.Po
 	if err != nil {
 		return v1alpha1.Handshake{}, err
 	}
-	_, port, _ := net.SplitHostPort(pod.Addr) // it was made by joining them
 	return probe.Handshake(ctx, "http://"+pod.Addr+pod.Path, http.Header{
-		"Host":                  {net.JoinHostPort("localhost", port)},
+		"Host":                  {pod.Host()},
 		identity.HeaderIdentity: {platform},
 	})
 }

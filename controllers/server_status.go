@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/pin"
 	"github.com/toolquay/toolquay/internal/printable"
 )
 
@@ -62,10 +63,14 @@ func (r *serverReconciler) settle(ctx context.Context, before *v1alpha1.MCPServe
 
 	p.server.Status.ObservedGeneration = p.server.Generation
 	p.setReady(cause)
+	offPin := pin.Report(&p.server.Status, p.server.Spec.Pins)
 	if !equality.Semantic.DeepEqual(before.Status, p.server.Status) {
 		switch err := r.client.Status().Update(ctx, p.server); {
 		case err == nil:
 			r.announce(before, p.server, cause)
+			if offPin != nil {
+				r.record(p.server, corev1.EventTypeWarning, offPin)
+			}
 		case apierrors.IsConflict(err) || apierrors.IsNotFound(err): // the cache is behind; its news brings another pass
 		default:
 			outcome = errors.Join(outcome, err)
@@ -125,6 +130,10 @@ func (r *serverReconciler) announce(before, after *v1alpha1.MCPServer, cause *no
 	if cause != nil && cause.kind != off {
 		severity = corev1.EventTypeWarning
 	}
-	note := strings.ToValidUTF8(ready.Message[:min(len(ready.Message), maxEventBytes)], "")
-	r.events.Eventf(after, nil, severity, ready.Reason, "Reconcile", "%s", note)
+	r.record(after, severity, ready)
+}
+
+func (r *serverReconciler) record(server *v1alpha1.MCPServer, severity string, condition *metav1.Condition) {
+	note := strings.ToValidUTF8(condition.Message[:min(len(condition.Message), maxEventBytes)], "")
+	r.events.Eventf(server, nil, severity, condition.Reason, "Reconcile", "%s", note)
 }

@@ -15,7 +15,7 @@ var GroupVersion = schema.GroupVersion{Group: "toolquay.io", Version: "v1alpha1"
 
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &MCPServer{}, &MCPServerList{})
+	scheme.AddKnownTypes(GroupVersion, &MCPServer{}, &MCPServerList{}, &MCPBundle{}, &MCPBundleList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

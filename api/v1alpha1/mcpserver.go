@@ -83,6 +83,8 @@ type MCPServerSpec struct {
 	// Audit says which calls are recorded before they run, and which with their arguments.
 	// +optional
 	Audit Audit `json:"audit,omitzero"`
+
+	Safeguards `json:",inline"`
 }
 
 // Workload describes the server's container in the words of a Pod.

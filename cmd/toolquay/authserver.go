@@ -11,9 +11,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/toolquay/toolquay/authserver"
+	"github.com/toolquay/toolquay/internal/approval"
 	"github.com/toolquay/toolquay/internal/clientaddr"
 	"github.com/toolquay/toolquay/internal/page"
 	"github.com/toolquay/toolquay/services/admin"
+	"github.com/toolquay/toolquay/services/approvals"
 )
 
 type authserverFlags struct {
@@ -64,7 +66,15 @@ func (p *process) startAuthserver(ctx context.Context, flags *authserverFlags, a
 		return nil, err
 	}
 	p.Go(api.Run)
-	return api.Before(oauth), nil
+
+	approvalPages, err := approvals.New(approvals.Config{Site: p.site, DB: p.db, Brand: flags.brand, Telemetry: p.telemetry, Now: time.Now})
+	if err != nil {
+		return nil, err
+	}
+	pages := http.NewServeMux()
+	pages.Handle(approval.PathPrefix, approvalPages)
+	pages.Handle("/", oauth)
+	return api.Before(pages), nil
 }
 
 func authserverCommand() *cobra.Command {

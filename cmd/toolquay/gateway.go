@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/toolquay/toolquay/internal/approval"
 	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/catalog/kube"
 	"github.com/toolquay/toolquay/internal/clientaddr"
@@ -53,6 +54,7 @@ func (p *process) startGateway(flags *gatewayFlags, config gateway.Config) (http
 	p.Go(config.Audit.Run)
 	config.Limiter = limit.New(limit.Config{DB: p.db, MaxStale: p.flags.maxStale, Telemetry: p.telemetry, Now: time.Now})
 	p.Go(config.Limiter.Run)
+	config.Approvals = approval.NewDesk(p.db, time.Now)
 
 	config.Site, config.Catalog, config.Keyring = p.site, p.catalog, p.keyring
 	config.Authenticator, config.Identity = p.authenticator, p.identity()

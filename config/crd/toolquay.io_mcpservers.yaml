@@ -216,6 +216,37 @@ spec:
                     maxItems: 10000
                     type: array
                 type: object
+              approvals:
+                description: |-
+                  Approvals hold calls of some tools until a person agrees. If several rules match a tool,
+                  the first one with groups applies.
+                items:
+                  description: Approval is a rule for who must agree to a call.
+                  properties:
+                    groups:
+                      description: |-
+                        Groups, if given, mean that someone else in the caller's tenant, a member of one of them,
+                        decides. Otherwise the caller confirms.
+                      items:
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      maxItems: 256
+                      type: array
+                    tools:
+                      description: Tools are patterns for tool names.
+                      items:
+                        maxLength: 2048
+                        minLength: 1
+                        type: string
+                      maxItems: 1024
+                      minItems: 1
+                      type: array
+                  required:
+                  - tools
+                  type: object
+                maxItems: 64
+                type: array
               args:
                 description: Args are the arguments of the command.
                 items:
@@ -611,6 +642,18 @@ spec:
                 maxLength: 1024
                 pattern: ^/[^\s?#]*$
                 type: string
+              pins:
+                additionalProperties:
+                  description: Digest is the hash of a tool's definition.
+                  maxLength: 71
+                  pattern: ^sha256:[0-9a-f]{64}$
+                  type: string
+                description: |-
+                  Pins give the digest of each reviewed tool, as `toolquay pin` prints them. Once any are
+                  given, a tool that has no pin, or differs from it, is hidden and refused.
+                maxProperties: 2000
+                minProperties: 1
+                type: object
               podTemplate:
                 description: |-
                   PodTemplate is a strategic merge patch for the pod template, in which the server's container

@@ -60,6 +60,7 @@ rules:
 - apiGroups:
   - toolquay.io
   resources:
+  - mcpbundles
   - mcpservers
   verbs:
   - list
@@ -67,6 +68,7 @@ rules:
 - apiGroups:
   - toolquay.io
   resources:
+  - mcpbundles/status
   - mcpservers/finalizers
   - mcpservers/status
   verbs:

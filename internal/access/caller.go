@@ -1,5 +1,7 @@
 package access
 
+import "slices"
+
 // Principal is what a policy needs to know about whoever is calling.
 type Principal struct {
 	Tenant       string
@@ -13,6 +15,8 @@ type Grant struct {
 	// Tools narrows the scopes to these tool names. Nil leaves them whole.
 	Tools []string
 }
+
+func (g Grant) keeps(tool string) bool { return g.Tools == nil || slices.Contains(g.Tools, tool) }
 
 // Caller is a verified session with its user's current standing. It is shared, and never changed.
 type Caller struct {

@@ -24,6 +24,8 @@ const (
 type Item struct {
 	Kind Kind
 	Name string
+	// Member, in a bundle, is the server that calls its tool Name.
+	Member string
 }
 
 // Verdict is a policy's answer. Its zero value refuses.
@@ -53,6 +55,10 @@ type Policy struct {
 	scopes  []v1alpha1.Scope
 	// undivided is set when the server declares no scopes, so that its one scope covers everything.
 	undivided bool
+
+	// A bundle has no rules of its own, and asks its members.
+	isBundle bool
+	members  []Member
 }
 
 // Compile turns a server's access section into a policy.
@@ -67,6 +73,9 @@ func Compile(spec v1alpha1.Access) *Policy {
 
 // Decide says whether who, holding grant, may see and use item.
 func (p *Policy) Decide(who Principal, grant Grant, item Item) Decision {
+	if p.isBundle {
+		return p.decideForBundle(who, grant, item)
+	}
 	if !p.tenants.contains(who) || !inGroups(who, p.groups) {
 		return Decision{Verdict: Forbidden}
 	}
@@ -80,7 +89,7 @@ func (p *Policy) Decide(who Principal, grant Grant, item Item) Decision {
 		case !p.covers(scope, item):
 			decision.Verdict = max(decision.Verdict, Hidden)
 		case slices.Contains(grant.Scopes, scope.Name):
-			if item.Kind == Tool && grant.Tools != nil && !slices.Contains(grant.Tools, item.Name) {
+			if item.Kind == Tool && !grant.keeps(item.Name) {
 				return Decision{Verdict: Hidden}
 			}
 			return Decision{Verdict: Allowed}
@@ -106,6 +115,9 @@ func (p *Policy) Scopes() []v1alpha1.Scope { return p.scopes }
 
 // Widest returns the most that who could be granted. It has no scopes if who is not admitted.
 func (p *Policy) Widest(who Principal) Grant {
+	if p.isBundle {
+		return p.widestForBundle(who)
+	}
 	var grant Grant
 	if !p.Admits(who) {
 		return grant
@@ -116,6 +128,17 @@ func (p *Policy) Widest(who Principal) Grant {
 		}
 	}
 	return grant
+}
+
+// ForAnyTenant returns the policy as it would be if every tenant were admitted.
+func (p *Policy) ForAnyTenant() *Policy {
+	open := *p
+	open.tenants = tenantSet{all: true}
+	open.members = slices.Clone(p.members)
+	for i, member := range p.members {
+		open.members[i].Policy = member.Policy.ForAnyTenant()
+	}
+	return &open
 }
 
 func (p *Policy) covers(scope *v1alpha1.Scope, item Item) bool {

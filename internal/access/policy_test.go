@@ -50,18 +50,18 @@ func TestDecide(t *testing.T) {
 		item  Item
 		want  Decision
 	}{
-		{read, Item{Tool, "query_order"}, Decision{Verdict: Allowed}},
-		{read, Item{Tool, "refund"}, Decision{NeedsScope, "write"}},
-		{read, Item{Tool, "export"}, Decision{Verdict: Hidden}},
-		{Grant{Scopes: []string{"audit"}}, Item{Tool, "export"}, Decision{Verdict: Hidden}},
-		{read, Item{Tool, "other"}, Decision{Verdict: Hidden}},
-		{read, Item{Resource, "config://policy"}, Decision{Verdict: Allowed}},
-		{read, Item{Resource, "config://a/../b"}, Decision{Verdict: Hidden}},
-		{read, Item{Prompt, "reply"}, Decision{Verdict: Allowed}},
-		{read, Item{Method, "vendor/thing"}, Decision{Verdict: Hidden}},
-		{Grant{read.Scopes, []string{"query_order"}}, Item{Tool, "query_user"}, Decision{Verdict: Hidden}},
-		{Grant{read.Scopes, []string{"query_order"}}, Item{Tool, "refund"}, Decision{NeedsScope, "write"}},
-		{Grant{read.Scopes, []string{}}, Item{Tool, "query_order"}, Decision{Verdict: Hidden}},
+		{read, Item{Kind: Tool, Name: "query_order"}, Decision{Verdict: Allowed}},
+		{read, Item{Kind: Tool, Name: "refund"}, Decision{NeedsScope, "write"}},
+		{read, Item{Kind: Tool, Name: "export"}, Decision{Verdict: Hidden}},
+		{Grant{Scopes: []string{"audit"}}, Item{Kind: Tool, Name: "export"}, Decision{Verdict: Hidden}},
+		{read, Item{Kind: Tool, Name: "other"}, Decision{Verdict: Hidden}},
+		{read, Item{Kind: Resource, Name: "config://policy"}, Decision{Verdict: Allowed}},
+		{read, Item{Kind: Resource, Name: "config://a/../b"}, Decision{Verdict: Hidden}},
+		{read, Item{Kind: Prompt, Name: "reply"}, Decision{Verdict: Allowed}},
+		{read, Item{Kind: Method, Name: "vendor/thing"}, Decision{Verdict: Hidden}},
+		{Grant{read.Scopes, []string{"query_order"}}, Item{Kind: Tool, Name: "query_user"}, Decision{Verdict: Hidden}},
+		{Grant{read.Scopes, []string{"query_order"}}, Item{Kind: Tool, Name: "refund"}, Decision{NeedsScope, "write"}},
+		{Grant{read.Scopes, []string{}}, Item{Kind: Tool, Name: "query_order"}, Decision{Verdict: Hidden}},
 	}
 	for _, test := range tests {
 		if got := policy.Decide(Principal{Tenant: DefaultTenant}, test.grant, test.item); got != test.want {
@@ -72,7 +72,7 @@ func TestDecide(t *testing.T) {
 
 func TestUndividedServerPassesUnknownMethods(t *testing.T) {
 	policy, who := Compile(v1alpha1.Access{}), Principal{Tenant: DefaultTenant}
-	if !policy.Allows(who, policy.Widest(who), Item{Method, "vendor/thing"}) {
+	if !policy.Allows(who, policy.Widest(who), Item{Kind: Method, Name: "vendor/thing"}) {
 		t.Error("the scope mcp does not cover an unknown method")
 	}
 }
@@ -121,7 +121,7 @@ func TestNoGrantExceedsTheWidestAndStepUpSucceeds(t *testing.T) {
 			spec.Scopes = append(spec.Scopes, v1alpha1.Scope{Name: name, Tools: []string{randomWord(random, "ab*")}, Groups: some("g", "h")})
 		}
 		policy, who := Compile(spec), Principal{Tenant: "acme", Groups: some("g", "h")}
-		grant, item := Grant{Scopes: some("x", "y", "z", "mcp")}, Item{Tool, randomWord(random, "ab")}
+		grant, item := Grant{Scopes: some("x", "y", "z", "mcp")}, Item{Kind: Tool, Name: randomWord(random, "ab")}
 
 		decision := policy.Decide(who, grant, item)
 		if reachable := decision.Verdict >= NeedsScope; reachable != policy.Allows(who, policy.Widest(who), item) {

@@ -48,6 +48,12 @@ func newSnapshot(servers []*Server) *Snapshot {
 	for _, server := range servers {
 		snapshot.byRef[server.Ref] = server
 	}
+	for i, server := range snapshot.sorted {
+		if server.Ref.Bundle {
+			snapshot.sorted[i] = server.Bundle.resolve(snapshot)
+			snapshot.byRef[server.Ref] = snapshot.sorted[i]
+		}
+	}
 	return snapshot
 }
 
@@ -55,6 +61,15 @@ func newSnapshot(servers []*Server) *Snapshot {
 func (s *Snapshot) Server(ref Ref) (*Server, bool) {
 	server, ok := s.byRef[ref]
 	return server, ok
+}
+
+// Find is Server for a name that a person typed, where a bundle's need not say that it is one.
+func (s *Snapshot) Find(ref Ref) (*Server, bool) {
+	if server, ok := s.byRef[ref]; ok {
+		return server, true
+	}
+	ref.Bundle = true
+	return s.Server(ref)
 }
 
 // Servers returns all servers, ordered by Ref.String. The caller must not change the slice.

@@ -22,8 +22,8 @@ func TestPublishReplacesTheSnapshot(t *testing.T) {
 }
 
 func TestParseRef(t *testing.T) {
-	for text, want := range map[string]string{"orders": "default/orders", "team/1.notes": "team/1.notes"} {
-		if got, err := ParseRef(text); err != nil || got.String() != want {
+	for text, want := range map[string]string{"orders": "default/orders", "team/1.notes": "team/1.notes", "bundles/a": "bundles/a", "bundles/a/b": "bundles/a/b"} {
+		if got, err := ParseRef(text); err != nil || got.String() != want || !got.Is(want) || got.Bundle != (text == "bundles/a/b") {
 			t.Errorf("ParseRef(%q) = %v, %v, want %s", text, got, err, want)
 		}
 	}

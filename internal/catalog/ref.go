@@ -7,25 +7,49 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// Ref names a server.
+const bundlePrefix = "bundles/"
+
+// Ref names a server or a bundle.
 type Ref struct {
 	Namespace, Name string
+	Bundle          bool
 }
 
-// ParseRef reads "namespace/name", or a bare name in the namespace default.
+// ParseRef reads "namespace/name", a bare name in the namespace default, or "bundles/namespace/name".
 func ParseRef(text string) (Ref, error) {
-	namespace, name, qualified := strings.Cut(text, "/")
-	if !qualified {
-		namespace, name = "default", text
+	ref := split(text)
+	if !strings.Contains(text, "/") {
+		ref = Ref{Namespace: "default", Name: text}
 	}
-	if len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
+	if len(validation.IsDNS1123Label(ref.Namespace))+len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
 		return Ref{}, fmt.Errorf("%q is not a server's name: write namespace/name, or a bare name, in lower case", text)
 	}
-	return Ref{Namespace: namespace, Name: name}, nil
+	return ref, nil
+}
+
+func split(text string) (ref Ref) {
+	if strings.Count(text, "/") == 2 {
+		text, ref.Bundle = strings.CutPrefix(text, bundlePrefix)
+	}
+	ref.Namespace, ref.Name, _ = strings.Cut(text, "/")
+	return ref
 }
 
 // String is the form that sessions, audit records and logs hold, and that ParseRef reads.
-func (r Ref) String() string { return r.Namespace + "/" + r.Name }
+func (r Ref) String() string {
+	if r.Bundle {
+		return bundlePrefix + r.Namespace + "/" + r.Name
+	}
+	return r.Namespace + "/" + r.Name
+}
 
-// Path is the public path below which the server's endpoints lie.
-func (r Ref) Path() string { return "/servers/" + r.Namespace + "/" + r.Name }
+// Is reports whether text is r.String(), without making that string.
+func (r Ref) Is(text string) bool { return split(text) == r }
+
+// Path is the public path below which the endpoints lie.
+func (r Ref) Path() string {
+	if r.Bundle {
+		return "/" + r.String()
+	}
+	return "/servers/" + r.String()
+}

@@ -2,12 +2,14 @@ package catalog
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/pin"
 )
 
 // Server is one entry of a snapshot. It is shared, and never changed.
@@ -18,6 +20,8 @@ type Server struct {
 	Status  v1alpha1.MCPServerStatus
 	Policy  *access.Policy
 	Pods    []Pod
+	// Bundle is set if the entry is one. Spec and Status then say what it has in common with a server.
+	Bundle *Bundle
 }
 
 // Pod is one running copy of a server. It speaks Streamable HTTP.
@@ -29,6 +33,9 @@ type Pod struct {
 	// Ready pods take new work. Others, such as draining ones, keep only their MCP sessions.
 	Ready bool
 }
+
+// Host is the Host header for requests to the pod. Servers that listen on loopback refuse others.
+func (p Pod) Host() string { return "localhost" + p.Addr[strings.LastIndexByte(p.Addr, ':'):] }
 
 // NewServer compiles a resource, which must not change afterwards, into an entry.
 func NewServer(resource *v1alpha1.MCPServer, pods []Pod) *Server {
@@ -54,9 +61,24 @@ func (s *Server) Ready() bool {
 func (s *Server) Tools(who access.Principal, grant access.Grant) []v1alpha1.Tool {
 	var tools []v1alpha1.Tool
 	for _, tool := range s.Status.Tools {
-		if s.Policy.Allows(who, grant, access.Item{Kind: access.Tool, Name: tool.Name}) {
+		if pin.Holds(s.Spec.Pins, tool.Name, tool.Digest) && s.Policy.Allows(who, grant, s.ToolItem(tool.Name)) {
 			tools = append(tools, tool)
 		}
 	}
 	return tools
+}
+
+// ToolItem is what to ask Policy about the tool that the entry lists under name.
+func (s *Server) ToolItem(name string) access.Item {
+	if s.Bundle != nil && s.Bundle.items[name].Member != "" {
+		return s.Bundle.items[name]
+	}
+	return access.Item{Kind: access.Tool, Name: name}
+}
+
+// Public returns the server as anonymous readers of the registry see it: as if it admitted them.
+func (s *Server) Public() *Server {
+	public := *s
+	public.Policy = s.Policy.ForAnyTenant()
+	return &public
 }

@@ -36,7 +36,7 @@ func AddTo(root *cobra.Command) {
 	add(useGroup, serversCommand(), callCommand(), readCommand(), promptCommand(), configCommand())
 	add(useGroup, loginCommand(), logoutCommand(), accountCommand())
 	add(adminGroup, tenantCommand(), userCommand(), clientCommand(), keyCommand(), sessionCommand(), idpCommand(), eventsCommand())
-	add(adminGroup, auditCommand(), usageCommand())
+	add(adminGroup, auditCommand(), usageCommand(), pinCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })
 }
 

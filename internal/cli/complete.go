@@ -23,7 +23,7 @@ func completeServer(cmd *cobra.Command, args []string, typed string) ([]cobra.Co
 		all, err := fetchPages(r.ctx, paging{}, &pb.ListServersRequest{Search: typed}, pb.NewRegistryServiceClient(r).ListServers, (*pb.ListServersResponse).GetServers)
 		for _, server := range all.Servers {
 			bare := server.Namespace == "default" && !strings.Contains(typed, "/")
-			offer(either(bare, server.Name, server.Namespace+"/"+server.Name), server.Title)
+			offer(either(bare, server.Name, refOf(server).String()), server.Title)
 		}
 		return err
 	})

@@ -36,6 +36,10 @@ func throughGateway(cmd *cobra.Command, work func(r *run, session *mcp.ClientSes
 		if err != nil {
 			return err
 		}
+		// A bundle's URL differs from a server's, and its name need not say which it is.
+		if server, err := r.server(args[0]); err == nil {
+			ref = refOf(server)
+		}
 		bearer, release, err := r.borrowKey(ref, as, *timeout)
 		if err != nil {
 			return err

@@ -16,7 +16,7 @@ var usesServers = map[string]string{credentials: serverToken}
 var serverTable = table[*pb.Server]{
 	columns: []string{"SERVER", "READY", "TOOLS", "TITLE", "URL"},
 	row: func(s *pb.Server) []string {
-		return []string{s.Namespace + "/" + s.Name, either(s.Ready, "yes", "no"), strconv.Itoa(len(s.Tools)), s.Title, s.Url}
+		return []string{refOf(s).String(), either(s.Ready, "yes", "no"), strconv.Itoa(len(s.Tools)), s.Title, s.Url}
 	},
 	empty: "No servers that you may use. Run `toolquay login` to see your own, or `toolquay up --demo` for two to try.",
 }
@@ -55,6 +55,10 @@ func serverDetails(server *pb.Server) [][]string {
 	return rows
 }
 
+func refOf(server *pb.Server) catalog.Ref {
+	return catalog.Ref{Namespace: server.Namespace, Name: server.Name, Bundle: server.Bundle}
+}
+
 func labelled(name, text string) string { return name + either(text == "", "", ": ") + text }
 
 func (r *run) parseServer(name string) (catalog.Ref, error) {
@@ -70,5 +74,5 @@ func (r *run) server(name string) (*pb.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pb.NewRegistryServiceClient(r).GetServer(r.ctx, &pb.GetServerRequest{Namespace: ref.Namespace, Name: ref.Name})
+	return pb.NewRegistryServiceClient(r).GetServer(r.ctx, &pb.GetServerRequest{Namespace: ref.Namespace, Name: ref.Name, Bundle: ref.Bundle})
 }

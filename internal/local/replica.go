@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"time"
 
@@ -92,8 +91,7 @@ func (r *replica) shakeHands(ctx context.Context, pod catalog.Pod) (v1alpha1.Han
 	if err != nil {
 		return v1alpha1.Handshake{}, err
 	}
-	_, port, _ := net.SplitHostPort(pod.Addr)
-	header := http.Header{"Host": {"localhost:" + port}}
+	header := http.Header{"Host": {pod.Host()}}
 	header.Set(identity.HeaderIdentity, signed)
 	return probe.Handshake(ctx, "http://"+pod.Addr+pod.Path, header)
 }

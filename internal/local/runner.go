@@ -73,6 +73,7 @@ type Runner struct {
 	// mu guards every server and replica. Nothing that waits is done under it.
 	mu      sync.Mutex
 	servers map[catalog.Ref]*server
+	bundles []*catalog.Server
 	stopped bool
 }
 
@@ -131,6 +132,12 @@ func (r *Runner) Apply(manifests manifest.Set) {
 		}
 		r.servers[ref].redeclare(declaration)
 	}
+	r.bundles = nil
+	for _, object := range manifests {
+		if bundle, ok := object.Value.(*v1alpha1.MCPBundle); ok {
+			r.bundles = append(r.bundles, catalog.NewBundle(bundle))
+		}
+	}
 	r.publish()
 }
 
@@ -157,7 +164,7 @@ func (r *Runner) publish() {
 	for i, s := range servers {
 		entries[i] = s.entry
 	}
-	r.catalog.Publish(entries...)
+	r.catalog.Publish(append(entries, r.bundles...)...)
 	if !r.Ready() && !slices.ContainsFunc(servers, (*server).starting) {
 		r.settled.Store(true)
 		close(r.onSettle)

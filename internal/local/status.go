@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/pin"
 	"github.com/toolquay/toolquay/internal/printable"
 )
 
@@ -39,6 +40,10 @@ func (s *server) status() v1alpha1.MCPServerStatus {
 		} else if reason != reasonStarting {
 			s.log.Warn("the server is not ready", "reason", reason, "error", message)
 		}
+	}
+
+	if complaint := pin.Report(&status, s.resource.Spec.Pins); complaint != nil {
+		s.log.Warn("tools are off their pins", "error", complaint.Message)
 	}
 
 	switch {

@@ -21,7 +21,7 @@ import (
 type Object struct {
 	File string
 	Kind string
-	// Value is a *v1alpha1.MCPServer, a *corev1.Secret or a *corev1.ConfigMap. It is shared, and
+	// Value is a pointer to an MCPServer, MCPBundle, Secret or ConfigMap. It is shared, and
 	// the same for as long as its file does not change.
 	Value metav1.Object
 }
@@ -83,6 +83,7 @@ type kind struct {
 
 var kinds = []kind{
 	{v1alpha1.GroupVersion.WithKind("MCPServer"), decodeServer},
+	{v1alpha1.GroupVersion.WithKind("MCPBundle"), decodeBundle},
 	{corev1.SchemeGroupVersion.WithKind("Secret"), func(u *unstructured.Unstructured) (metav1.Object, error) {
 		return decodeStrictly(u, new(corev1.Secret))
 	}},
@@ -129,4 +130,11 @@ func decodeServer(document *unstructured.Unstructured) (metav1.Object, error) {
 		delete(spec, "image")
 	}
 	return decodeStrictly(document, new(v1alpha1.MCPServer))
+}
+
+func decodeBundle(document *unstructured.Unstructured) (metav1.Object, error) {
+	if err := admit(document); err != nil {
+		return nil, err
+	}
+	return decodeStrictly(document, new(v1alpha1.MCPBundle))
 }

@@ -80,14 +80,18 @@ func (s *Site) Route(path string) (catalog.Ref, Endpoint, bool) {
 	}
 	if cut == 0 {
 		ref, ok := s.DefaultServer()
-		return ref, endpoint, ok
+		return ref, endpoint, ok && (endpoint == MCP || !ref.Bundle)
 	}
-	qualified, ok := strings.CutPrefix(path[:cut], "/servers/")
+	qualified, isBundle := strings.CutPrefix(path[:cut], "/bundles/")
+	ok := endpoint == MCP // a bundle has no other
+	if !isBundle {
+		qualified, ok = strings.CutPrefix(qualified, "/servers/")
+	}
 	namespace, name, _ := strings.Cut(qualified, "/")
 	if !ok || namespace == "" || name == "" || strings.Contains(name, "/") {
 		return catalog.Ref{}, "", false
 	}
-	return catalog.Ref{Namespace: namespace, Name: name}, endpoint, true
+	return catalog.Ref{Namespace: namespace, Name: name, Bundle: isBundle}, endpoint, true
 }
 
 // Resource returns the server that an OAuth resource indicator names, however it is spelled.

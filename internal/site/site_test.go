@@ -24,6 +24,8 @@ func TestResource(t *testing.T) {
 		{"https://mcp.example.com", "https://MCP.example.com:443/servers/team/notes/mcp/", "team/notes"},
 		{"https://mcp.example.com", "https://mcp.example.com/servers/team/notes/sse", "team/notes"},
 		{"https://mcp.example.com", "https://mcp.example.com/mcp", "default/weather"},
+		{"https://mcp.example.com", "https://mcp.example.com/bundles/team/support/mcp", "bundles/team/support"},
+		{"https://mcp.example.com", "https://mcp.example.com/bundles/team/support/sse", ""},
 		{"https://mcp.example.com", "https://mcp.example.com/", ""},
 		{"https://mcp.example.com", "https://mcp.example.com/Servers/team/notes/mcp", ""},
 		{"https://mcp.example.com", "https://mcp.example.com/servers/team/a/b/mcp", ""},

@@ -13,6 +13,25 @@ type AccessChange struct {
 	LoggedAt time.Time
 }
 
+type Approval struct {
+	ID        string
+	Tenant    string
+	Subject   string
+	CallHash  []byte
+	Username  string
+	UserID    string
+	SessionID string
+	Client    string
+	Server    string
+	Tool      string
+	Arguments []byte
+	Groups    []string
+	State     string
+	DecidedBy string
+	CreatedAt time.Time
+	ExpiresAt time.Time
+}
+
 type AuditBegun struct {
 	Time       time.Time
 	ID         int64

@@ -50,11 +50,11 @@ func (t tx) grantFor(h holder, key *pb.Key) (catalog.Ref, access.Grant, error) {
 		return ref, access.Grant{}, rpc.Invalid("server", "%v", err)
 	}
 	who := access.Principal{Tenant: h.tenant.Name, TenantLabels: h.tenant.Labels, Groups: h.user.Groups}
-	server, exists := t.config.Catalog.Snapshot().Server(ref)
+	server, exists := t.config.Catalog.Snapshot().Find(ref)
 	switch {
 	case exists && server.Policy.Admits(who):
-		grant, err := narrowGrant(server.Policy, who, key)
-		return ref, grant, err
+		grant, err := narrowGrant(server, who, key)
+		return server.Ref, grant, err
 	case exists && t.actor.PlatformAdmin:
 		return ref, access.Grant{}, status.Errorf(codes.FailedPrecondition,
 			"the server %s is not open to the tenant %s with the groups %v: see its spec.access", ref, who.Tenant, who.Groups)
@@ -63,8 +63,8 @@ func (t tx) grantFor(h holder, key *pb.Key) (catalog.Ref, access.Grant, error) {
 	}
 }
 
-func narrowGrant(policy *access.Policy, who access.Principal, key *pb.Key) (access.Grant, error) {
-	grant := policy.Widest(who)
+func narrowGrant(server *catalog.Server, who access.Principal, key *pb.Key) (access.Grant, error) {
+	grant := server.Policy.Widest(who)
 	for _, scope := range key.Scopes {
 		if !slices.Contains(grant.Scopes, scope) {
 			return grant, rpc.Invalid("scopes", "%q is not among those open to this key: %s", scope, strings.Join(grant.Scopes, ", "))
@@ -77,7 +77,7 @@ func narrowGrant(policy *access.Policy, who access.Principal, key *pb.Key) (acce
 		if strings.Contains(tool, "*") {
 			return grant, rpc.Invalid("tools", "%q is a pattern: name each tool", tool)
 		}
-		if !policy.Allows(who, grant, access.Item{Kind: access.Tool, Name: tool}) {
+		if !server.Policy.Allows(who, grant, server.ToolItem(tool)) {
 			return grant, rpc.Invalid("tools", "%q is in none of the scopes %s", tool, strings.Join(grant.Scopes, ", "))
 		}
 	}

@@ -43,7 +43,9 @@ func TestKeysAreNarrowed(t *testing.T) {
 
 func TestKeyLifetime(t *testing.T) {
 	r := newRig(t)
-	create := func(ttl string) string { return `POST /tenants/default/keys {"server": "orders", "ttl": "` + ttl + `"}` }
+	create := func(ttl string) string {
+		return `POST /tenants/default/keys {"server": "orders", "ttl": "` + ttl + `"}`
+	}
 	for ttl, want := range map[string]time.Duration{"3600s": time.Hour, "1h": time.Hour, "1.5s": 1500 * time.Millisecond, "3650d": 3650 * 24 * time.Hour} {
 		key := r.ok(create(ttl))
 		created, err := time.Parse(time.RFC3339, key.text("createTime"))

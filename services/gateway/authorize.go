@@ -20,6 +20,12 @@ func (c *call) authorizeAs(caller *access.Caller, server *catalog.Server) error 
 	for _, uri := range c.params.Subscriptions {
 		items = append(items, access.Item{Kind: access.Resource, Name: uri})
 	}
+	if c.bundle != nil { // its policy asks the member's, in the words of the bundle's scopes
+		items[0].Member = server.Ref.Name
+		if server, _ = c.config.Catalog.Snapshot().Server(c.bundle.Ref); server == nil {
+			return errAccessEnded
+		}
+	}
 	var missing []string
 	for _, item := range items {
 		switch decision := server.Policy.Decide(caller.Principal, caller.Grant, item); decision.Verdict {

@@ -8,6 +8,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/approval"
 	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/authn"
 	"github.com/toolquay/toolquay/internal/catalog"
@@ -30,6 +31,7 @@ type call struct {
 	bearer  string
 	session *authn.Session
 	caller  *access.Caller
+	bundle  *catalog.Server // set if the call came to a bundle; server may then be a member
 
 	// read; GET and DELETE have no message
 	accepts forms
@@ -43,9 +45,11 @@ type call struct {
 	pod        catalog.Pod
 	units      int  // held of the gateway's room for calls
 	seated     bool // holds a place among the open streams
+	ticket     approval.Ticket
 	entry      audit.Record
 
 	// forward
+	sent      bool // the pod may have heard of the call
 	answered  bool
 	outcome   audit.Outcome
 	errorType string
@@ -91,6 +95,9 @@ func (c *call) serve(w http.ResponseWriter, r *http.Request, endpoint site.Endpo
 	if err := c.read(w, r); err != nil {
 		return err
 	}
+	if c.server.Bundle != nil {
+		return c.serveBundle(w)
+	}
 	if err := c.clear(); err != nil {
 		return err
 	}
@@ -106,6 +113,8 @@ func (c *call) clear() error {
 		(*call).findMCPSession,
 		(*call).checkServerIsUp,
 		(*call).reserveRoom,
+		(*call).checkPin,
+		(*call).claimApproval,
 		(*call).spendLimits,
 		(*call).choosePod,
 		(*call).commitStrictRecord,
@@ -138,6 +147,7 @@ func (c *call) conclude(w http.ResponseWriter, err error) {
 // exactly once.
 func (c *call) finish(err error) *refusal {
 	c.releaseRoom()
+	c.returnApproval()
 	refused := asRefusal(err)
 	c.record(refused)
 	return refused

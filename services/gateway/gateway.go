@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/approval"
 	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/authn"
 	"github.com/toolquay/toolquay/internal/catalog"
@@ -20,6 +21,7 @@ import (
 	"github.com/toolquay/toolquay/internal/telemetry"
 	"github.com/toolquay/toolquay/internal/token"
 	"github.com/toolquay/toolquay/services/gateway/internal/capacity"
+	"github.com/toolquay/toolquay/services/gateway/internal/listing"
 	"github.com/toolquay/toolquay/services/gateway/internal/upstream"
 )
 
@@ -38,6 +40,7 @@ type Config struct {
 	Identity      *token.IdentitySigner
 	Limiter       *limit.Limiter
 	Audit         *audit.Writer
+	Approvals     *approval.Desk
 
 	// Authserver and Registry serve the routes that are not MCP.
 	Authserver, Registry http.Handler
@@ -71,6 +74,7 @@ type Gateway struct {
 	identities  *identities
 	mcpSessions *seal.Sealer
 	pods        upstream.Pool
+	listings    *listing.Cache
 	instruments *instruments
 
 	calls, streams *capacity.Room
@@ -89,6 +93,7 @@ func New(config Config) (*Gateway, error) {
 		calls:       capacity.New(cmp.Or(config.MaxInFlight, DefaultMaxInFlight)),
 		streams:     capacity.New(maxStreams),
 	}
+	g.listings = listing.NewCache(g.identities.own, config.Now)
 	var err error
 	if g.origins, err = newOrigins(config.Site, config.AllowedOrigins); err != nil {
 		return nil, err
@@ -99,7 +104,7 @@ func New(config Config) (*Gateway, error) {
 	if g.instruments, err = newInstruments(config.Telemetry); err != nil {
 		return nil, err
 	}
-	return g, nil
+	return g, reportOffPin(config.Telemetry.Meters.Meter(instrumentationScope), config.Catalog)
 }
 
 // Run lets go of unused connections to pods, until ctx ends.
@@ -115,7 +120,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.serveMetadata(w, r)
 	case isMCP:
 		g.serveMCP(w, r, ref, endpoint)
-	case endpoint != "" || strings.HasPrefix(path, "/servers/"):
+	case endpoint != "" || strings.HasPrefix(path, "/servers/") || strings.HasPrefix(path, "/bundles/"):
 		errNoEndpoint.write(w, nil)
 	case path == "/healthz":
 		writeHealth(w, true)

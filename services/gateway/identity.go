@@ -49,10 +49,20 @@ func (i *identities) get(caller *access.Caller, server catalog.Ref, now time.Tim
 	if signed, ok := i.cache.GetIfPresent(key); ok && now.Sub(signed.signedAt) < token.IdentityReuse {
 		return signed.token, nil
 	}
+	if !server.Is(caller.Server) { // a bundle's caller, whose scopes the member knows by its own names
+		within := *caller
+		within.Grant = caller.Within(server.Name)
+		caller = &within
+	}
 	signed, err := i.signer.Sign(i.site.ServerURL(server), caller)
 	if err != nil {
 		return "", fmt.Errorf("sign an identity: %w", err)
 	}
 	i.cache.Set(key, signedIdentity{token: signed, signedAt: now})
 	return signed, nil
+}
+
+// own returns a token that names nobody, for the gateway's own listings.
+func (i *identities) own(server catalog.Ref) (string, error) {
+	return i.signer.Sign(i.site.ServerURL(server), nil)
 }

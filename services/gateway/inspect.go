@@ -83,7 +83,8 @@ var lists = map[string]list{
 // maySee is the one test that decides whether an entry of a list is shown.
 func (c *call) maySee(list list, entry []byte) bool {
 	name, _ := envelope.String(envelope.Member(entry, list.nameKey))
-	return c.server.Policy.Allows(c.caller.Principal, c.caller.Grant, access.Item{Kind: list.kind, Name: name})
+	return c.server.Policy.Allows(c.caller.Principal, c.caller.Grant, access.Item{Kind: list.kind, Name: name}) &&
+		(list.kind != access.Tool || c.isOnPin(entry))
 }
 
 // filter takes out of a page what the caller may not see. What is left differs from caller to

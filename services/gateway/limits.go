@@ -10,7 +10,11 @@ import (
 
 // spendLimits counts the call against the server's limits.
 func (c *call) spendLimits() error {
-	err := c.config.Limiter.Take(c.ctx, c.server, c.caller, limit.Call{Method: c.message.Method, Tool: c.tool()})
+	return c.spend(limit.Call{Method: c.message.Method, Tool: c.tool()})
+}
+
+func (c *call) spend(use limit.Call) error {
+	err := c.config.Limiter.Take(c.ctx, c.server, c.caller, use)
 	if err == nil {
 		return nil
 	}

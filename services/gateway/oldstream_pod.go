@@ -72,7 +72,7 @@ func (s *oldStream) conclude(c *call, err error) {
 		return
 	}
 	if c.message.IsRequest() {
-		_ = s.send(refused.public.Response(c.message.ID))
+		_ = s.send(refused.response(c.message.ID))
 	}
 	s.endIfSessionIsLost(refused)
 }

@@ -22,6 +22,9 @@ const maxRecordedName = 256
 func (c *call) record(refused *refusal) {
 	if refused != nil && !c.answered {
 		c.outcome, c.errorType = refused.outcome, strconv.Itoa(refused.public.Code)
+		if refused.result != nil {
+			c.errorType = telemetry.ToolError
+		}
 	}
 	if c.outcome == audit.Cancelled {
 		c.errorType = ""
@@ -41,9 +44,9 @@ func (c *call) record(refused *refusal) {
 	c.config.Audit.Add(c.entry)
 }
 
-// commitStrictRecord makes sure that a call under audit.strict is on record before it can run.
+// commitStrictRecord makes sure that a strict or approved call is on record before it can run.
 func (c *call) commitStrictRecord() error {
-	if !c.callsToolIn(c.server.Spec.Audit.Strict) {
+	if c.ticket.ID == "" && !c.callsToolIn(c.server.Spec.Audit.Strict) {
 		return nil
 	}
 	c.fillEntry()
@@ -59,7 +62,8 @@ func (c *call) fillEntry() {
 	entry.Time, entry.TraceID = c.started, c.span.SpanContext().TraceID().String()
 	entry.Tenant, entry.User, entry.SessionID, entry.Client = c.caller.Tenant, c.caller.User(), c.caller.SessionID, c.caller.ClientID
 	entry.Server, entry.Method, entry.Tool = c.server.Ref.String(), clip(c.message.Method), clip(c.tool())
-	if c.callsToolIn(c.server.Spec.Audit.Arguments) {
+	entry.Approver = c.ticket.DecidedBy
+	if c.ticket.ID != "" || c.callsToolIn(c.server.Spec.Audit.Arguments) {
 		entry.Arguments = c.params.Arguments
 	}
 }

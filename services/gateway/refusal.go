@@ -22,6 +22,8 @@ type refusal struct {
 	outcome audit.Outcome
 	// public is the body. Unless MCP has a code for the case, its code is the status.
 	public envelope.Error
+	// result, if set, is sent in its place.
+	result json.RawMessage
 	// cause is logged, and never shown.
 	cause error
 
@@ -120,5 +122,12 @@ func (r refusal) write(w http.ResponseWriter, id json.RawMessage) {
 	}
 	w.Header()["Content-Type"] = jsonContent
 	w.WriteHeader(r.status)
-	_, _ = w.Write(r.public.Response(id))
+	_, _ = w.Write(r.response(id))
+}
+
+func (r refusal) response(id json.RawMessage) []byte {
+	if r.result != nil {
+		return envelope.Response(id, r.result)
+	}
+	return r.public.Response(id)
 }

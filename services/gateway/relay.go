@@ -62,7 +62,7 @@ func (r *reply) relayStream(w http.ResponseWriter) error {
 	}
 	// A stream that is merely cut short is resumed or reopened. A call that failed is told so.
 	if r.message.IsRequest() && refused.outcome != audit.Cancelled {
-		_ = stream.write(sse.Message(refused.public.Response(r.message.ID)))
+		_ = stream.write(sse.Message(refused.response(r.message.ID)))
 	}
 	return refused.alreadyTold()
 }

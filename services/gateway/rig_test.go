@@ -22,6 +22,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/approval"
 	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/authn/authntest"
 	"github.com/toolquay/toolquay/internal/catalog"
@@ -108,6 +109,7 @@ func (r *rig) start(adjust ...func(*gateway.Config)) *replica {
 		Identity:   token.NewIdentitySigner(r.Keyring, publicURL, time.Now),
 		Limiter:    limit.New(limit.Config{DB: r.DB, MaxStale: time.Minute, Telemetry: r.telemetry, Now: time.Now}),
 		Audit:      must(audit.NewWriter(audit.Config{DB: r.DB, Telemetry: r.telemetry, Now: time.Now})),
+		Approvals:  approval.NewDesk(r.DB, time.Now),
 		Authserver: named("authserver"), Registry: named("registry"),
 		Advertise: "http://" + listener.Addr().String(), Telemetry: r.telemetry, Now: time.Now,
 	}

@@ -51,6 +51,7 @@ func (c *call) sendTo(path string) (*reply, error) {
 	body := c.continueTrace(&conn.Request)
 
 	reply := c.awaitReply(conn)
+	c.sent = true
 	if err := conn.Send(body); err != nil {
 		defer reply.close()
 		return nil, reply.broken(err)

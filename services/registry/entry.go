@@ -69,7 +69,7 @@ type standing struct {
 func (r *registry) entry(v view) entry {
 	e := entry{Server: serverJSON{
 		Schema:      schemaURL,
-		Name:        v.key(),
+		Name:        v.entryName(),
 		Title:       shorten(v.server.Title()),
 		Description: cmp.Or(shorten(v.server.Spec.Description), shorten(v.server.Title()), v.server.Ref.Name),
 		Version:     v.entryVersion(),
@@ -79,9 +79,22 @@ func (r *registry) entry(v view) entry {
 	return e
 }
 
-// published counts a sleeping server, because a call wakes it.
+// bundleNamespace tells a bundle from a server in a name that may have only one slash. No Kubernetes
+// namespace has a dot.
+const bundleNamespace = "bundles."
+
+func (v view) entryName() string {
+	ref := v.server.Ref
+	if ref.Bundle {
+		return bundleNamespace + ref.Namespace + "/" + ref.Name
+	}
+	return ref.String()
+}
+
+// published counts a sleeping server, because a call wakes it, and a bundle that has any tool left.
 func (v view) published() bool {
-	usable := v.server.Ready() || meta.IsStatusConditionTrue(v.server.Status.Conditions, v1alpha1.ConditionSleeping)
+	usable := v.server.Ready() || meta.IsStatusConditionTrue(v.server.Status.Conditions, v1alpha1.ConditionSleeping) ||
+		v.server.Ref.Bundle && v.server.Status.ToolCount > 0
 	return usable && len(v.key()) <= maxNameLength
 }
 

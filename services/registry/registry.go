@@ -55,7 +55,7 @@ func (r *registry) ListServers(ctx context.Context, request *pb.ListServersReque
 }
 
 func (r *registry) GetServer(ctx context.Context, request *pb.GetServerRequest) (*pb.Server, error) {
-	ref := catalog.Ref{Namespace: request.Namespace, Name: request.Name}
+	ref := catalog.Ref{Namespace: request.Namespace, Name: request.Name, Bundle: request.Bundle}
 	found, ok := r.lookUp(rpc.ActorFrom(ctx), ref)
 	if !ok {
 		return nil, rpc.NotFound("server", ref.String())
@@ -80,7 +80,7 @@ func (r *registry) find(actor rpc.Actor, page rpc.Page[string], keep func(view) 
 }
 
 func (r *registry) lookUp(actor rpc.Actor, ref catalog.Ref) (view, bool) {
-	server, ok := r.catalog.Snapshot().Server(ref)
+	server, ok := r.catalog.Snapshot().Find(ref)
 	if !ok {
 		return view{}, false
 	}

@@ -16,43 +16,41 @@ import (
 type view struct {
 	server *catalog.Server
 	// whole is set for the platform's administrator. Others see what policy allows who with grant.
-	whole  bool
-	policy *access.Policy
-	who    access.Principal
-	grant  access.Grant
+	whole bool
+	who   access.Principal
+	grant access.Grant
 }
 
 // viewOf reports whether actor can see the server at all. A token shows its own server as far as
 // it was granted, and the others as far as its user could be.
 func viewOf(server *catalog.Server, actor rpc.Actor) (view, bool) {
-	v := view{server: server, whole: actor.PlatformAdmin, policy: server.Policy, who: actor.Principal}
+	v := view{server: server, whole: actor.PlatformAdmin, who: actor.Principal}
 	if actor.Anonymous() {
 		if !server.Spec.Access.Listed {
 			return view{}, false
 		}
 		// The public sees what an admitted tenant's user in no group would.
-		open := server.Spec.Access
-		open.Tenants = []string{"*"}
-		v.policy = access.Compile(open)
+		v.server = server.Public()
 	}
-	v.grant = v.policy.Widest(v.who)
+	v.grant = v.server.Policy.Widest(v.who)
 	if actor.Holder != nil && actor.Holder.Server == v.key() {
 		v.grant = actor.Holder.Grant
 	}
-	return v, v.whole || actor.Anonymous() || v.policy.Admits(v.who)
+	return v, v.whole || actor.Anonymous() || v.server.Policy.Admits(v.who)
 }
 
 func (v view) key() string { return v.server.Ref.String() }
 
 func (v view) tools() []v1alpha1.Tool {
-	return slices.DeleteFunc(slices.Clone(v.server.Status.Tools), func(tool v1alpha1.Tool) bool {
-		return !v.whole && !v.policy.Allows(v.who, v.grant, access.Item{Kind: access.Tool, Name: tool.Name})
-	})
+	if v.whole {
+		return v.server.Status.Tools
+	}
+	return v.server.Tools(v.who, v.grant)
 }
 
 func (v view) scopes() []v1alpha1.Scope {
-	open := v.policy.Widest(v.who).Scopes
-	return slices.DeleteFunc(slices.Clone(v.policy.Scopes()), func(scope v1alpha1.Scope) bool {
+	open := v.server.Policy.Widest(v.who).Scopes
+	return slices.DeleteFunc(slices.Clone(v.server.Policy.Scopes()), func(scope v1alpha1.Scope) bool {
 		return !v.whole && !slices.Contains(open, scope.Name)
 	})
 }
@@ -69,6 +67,7 @@ func (r *registry) describe(v view) *pb.Server {
 	described := &pb.Server{
 		Namespace:        server.Ref.Namespace,
 		Name:             server.Ref.Name,
+		Bundle:           server.Ref.Bundle,
 		Title:            server.Title(),
 		Description:      server.Spec.Description,
 		Url:              r.site.ServerURL(server.Ref),
@@ -78,7 +77,9 @@ func (r *registry) describe(v view) *pb.Server {
 		CreateTime:       timestamppb.New(server.Created),
 	}
 	for _, tool := range v.tools() {
-		described.Tools = append(described.Tools, &pb.Server_Tool{Name: tool.Name, Summary: tool.Summary, Digest: tool.Digest})
+		described.Tools = append(described.Tools, &pb.Server_Tool{
+			Name: tool.Name, Summary: tool.Summary, Digest: tool.Digest, Pin: string(server.Spec.Pins[tool.Name]),
+		})
 	}
 	for _, scope := range v.scopes() {
 		described.Scopes = append(described.Scopes, &pb.Server_Scope{Name: scope.Name, Description: scope.Description})
@@ -87,6 +88,7 @@ func (r *registry) describe(v view) *pb.Server {
 		return described
 	}
 	described.Warnings = server.Status.Warnings
+	described.ToolCount = server.Status.ToolCount
 	for _, condition := range server.Status.Conditions {
 		described.Conditions = append(described.Conditions, &pb.Server_Condition{
 			Type:               condition.Type,

@@ -29,7 +29,7 @@ subjects:
 {{- define "toolquay.watchRules" -}}
 operator: {{ (.Files.Get "generated/role.yaml" | fromYaml).rules | toJson }}
 gateway:
-  - &catalog {apiGroups: [toolquay.io], resources: [mcpservers], verbs: [list, watch]}
+  - &catalog {apiGroups: [toolquay.io], resources: [mcpservers, mcpbundles], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 authserver: [*catalog]
 registry: [*catalog]

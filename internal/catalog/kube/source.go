@@ -45,10 +45,10 @@ type Source struct {
 	catalog  *catalog.Catalog
 	activity *activity
 
-	servers map[client.ObjectKey]*catalog.Server // only publish uses it
+	servers map[catalog.Ref]*catalog.Server // only publish uses it
 
 	mu      sync.Mutex
-	stale   map[client.ObjectKey]bool
+	stale   map[catalog.Ref]bool
 	changed chan struct{}
 }
 
@@ -62,8 +62,8 @@ func Open(ctx context.Context, config Config) (_ *Source, err error) {
 	source := &Source{
 		config:  config,
 		catalog: catalog.New(),
-		servers: map[client.ObjectKey]*catalog.Server{},
-		stale:   map[client.ObjectKey]bool{},
+		servers: map[catalog.Ref]*catalog.Server{},
+		stale:   map[catalog.Ref]bool{},
 		changed: make(chan struct{}, 1),
 	}
 	if err := source.watch(ctx); err != nil {
@@ -99,9 +99,9 @@ func (s *Source) watch(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	keys := map[client.Object]func(client.Object) client.ObjectKey{&v1alpha1.MCPServer{}: client.ObjectKeyFromObject}
+	keys := map[client.Object]func(client.Object) catalog.Ref{&v1alpha1.MCPServer{}: refOf, &v1alpha1.MCPBundle{}: refOf}
 	if s.config.Pods {
-		keys[&corev1.Pod{}] = workload.ServerOf
+		keys[&corev1.Pod{}] = func(pod client.Object) catalog.Ref { return workload.Ref(workload.ServerOf(pod)) }
 		if err := workload.IndexPods(ctx, s.cache); err != nil {
 			return err
 		}
@@ -131,8 +131,13 @@ func (s *Source) watch(ctx context.Context) (err error) {
 	return nil
 }
 
+func refOf(resource client.Object) catalog.Ref {
+	_, isBundle := resource.(*v1alpha1.MCPBundle)
+	return catalog.Ref{Namespace: resource.GetNamespace(), Name: resource.GetName(), Bundle: isBundle}
+}
+
 // markStale returns a handler that notes which servers an event is about.
-func (s *Source) markStale(keyOf func(client.Object) client.ObjectKey) toolscache.ResourceEventHandler {
+func (s *Source) markStale(keyOf func(client.Object) catalog.Ref) toolscache.ResourceEventHandler {
 	mark := func(object any) {
 		if tombstone, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
 			object = tombstone.Obj
@@ -167,7 +172,7 @@ func (s *Source) follow(ctx context.Context) {
 func (s *Source) publish(ctx context.Context) {
 	s.mu.Lock()
 	stale := s.stale
-	s.stale = map[client.ObjectKey]bool{}
+	s.stale = map[catalog.Ref]bool{}
 	s.mu.Unlock()
 
 	for key := range stale {
@@ -176,7 +181,7 @@ func (s *Source) publish(ctx context.Context) {
 			s.config.Log.Error("cannot read a server from the cache", "server", key.String(), "error", err)
 		case server == nil:
 			delete(s.servers, key)
-			s.activity.forget(workload.Ref(key))
+			s.activity.forget(key)
 		default:
 			s.servers[key] = server
 		}
@@ -185,7 +190,15 @@ func (s *Source) publish(ctx context.Context) {
 }
 
 // read returns a server's entry, or nil if it is gone or going.
-func (s *Source) read(ctx context.Context, key client.ObjectKey) (*catalog.Server, error) {
+func (s *Source) read(ctx context.Context, ref catalog.Ref) (*catalog.Server, error) {
+	key := client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
+	if ref.Bundle {
+		bundle := new(v1alpha1.MCPBundle)
+		if err := s.cache.Get(ctx, key, bundle); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+		return catalog.NewBundle(bundle), nil
+	}
 	resource := new(v1alpha1.MCPServer)
 	if err := s.cache.Get(ctx, key, resource); err != nil || resource.DeletionTimestamp != nil {
 		return nil, client.IgnoreNotFound(err)

@@ -66,11 +66,13 @@ CREATE FUNCTION count_usage() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO usage_daily AS u
     SELECT (time AT TIME ZONE 'UTC')::date, tenant, server, tool, outcome, count(*) FROM added
+    WHERE method <> 'approvals/decide' -- a decision is no call
     GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
     ON CONFLICT (day, tenant, server, tool, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
 
     INSERT INTO usage_hourly AS u
     SELECT date_trunc('hour', time AT TIME ZONE 'UTC') AT TIME ZONE 'UTC', tenant, server, outcome, count(*) FROM added
+    WHERE method <> 'approvals/decide'
     GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
     ON CONFLICT (hour, tenant, server, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
 

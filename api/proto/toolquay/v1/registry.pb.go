@@ -46,7 +46,11 @@ type Server struct {
 	// For the platform's administrator only.
 	Conditions []*Server_Condition `protobuf:"bytes,12,rep,name=conditions,proto3" json:"conditions,omitempty"`
 	// For the platform's administrator only.
-	Warnings      []string `protobuf:"bytes,13,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,13,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Set if this is an MCPBundle.
+	Bundle bool `protobuf:"varint,14,opt,name=bundle,proto3" json:"bundle,omitempty"`
+	// Counts all of the server's tools. For the platform's administrator only.
+	ToolCount     int32 `protobuf:"varint,15,opt,name=tool_count,json=toolCount,proto3" json:"tool_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -172,6 +176,20 @@ func (x *Server) GetWarnings() []string {
 	return nil
 }
 
+func (x *Server) GetBundle() bool {
+	if x != nil {
+		return x.Bundle
+	}
+	return false
+}
+
+func (x *Server) GetToolCount() int32 {
+	if x != nil {
+		return x.ToolCount
+	}
+	return 0
+}
+
 type ListServersRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	PageSize  int32                  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -286,9 +304,11 @@ func (x *ListServersResponse) GetNextPageToken() string {
 }
 
 type GetServerRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Namespace     string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
-	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Asks for the bundle of this name even if a server has it too.
+	Bundle        bool `protobuf:"varint,3,opt,name=bundle,proto3" json:"bundle,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -337,13 +357,22 @@ func (x *GetServerRequest) GetName() string {
 	return ""
 }
 
+func (x *GetServerRequest) GetBundle() bool {
+	if x != nil {
+		return x.Bundle
+	}
+	return false
+}
+
 type Server_Tool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The start of the tool's description.
 	Summary string `protobuf:"bytes,2,opt,name=summary,proto3" json:"summary,omitempty"`
 	// What `spec.pins` would hold for the tool as it is now.
-	Digest        string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
+	Digest string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
+	// What `spec.pins` does hold for it, if anything.
+	Pin           string `protobuf:"bytes,4,opt,name=pin,proto3" json:"pin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -395,6 +424,13 @@ func (x *Server_Tool) GetSummary() string {
 func (x *Server_Tool) GetDigest() string {
 	if x != nil {
 		return x.Digest
+	}
+	return ""
+}
+
+func (x *Server_Tool) GetPin() string {
+	if x != nil {
+		return x.Pin
 	}
 	return ""
 }
@@ -532,7 +568,7 @@ var File_toolquay_v1_registry_proto protoreflect.FileDescriptor
 
 const file_toolquay_v1_registry_proto_rawDesc = "" +
 	"\n" +
-	"\x1atoolquay/v1/registry.proto\x12\vtoolquay.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16toolquay/v1/rule.proto\"\xa3\x06\n" +
+	"\x1atoolquay/v1/registry.proto\x12\vtoolquay.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16toolquay/v1/rule.proto\"\xec\x06\n" +
 	"\x06Server\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -550,11 +586,15 @@ const file_toolquay_v1_registry_proto_rawDesc = "" +
 	"\n" +
 	"conditions\x18\f \x03(\v2\x1d.toolquay.v1.Server.ConditionR\n" +
 	"conditions\x12\x1a\n" +
-	"\bwarnings\x18\r \x03(\tR\bwarnings\x1aL\n" +
+	"\bwarnings\x18\r \x03(\tR\bwarnings\x12\x16\n" +
+	"\x06bundle\x18\x0e \x01(\bR\x06bundle\x12\x1d\n" +
+	"\n" +
+	"tool_count\x18\x0f \x01(\x05R\ttoolCount\x1a^\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x16\n" +
-	"\x06digest\x18\x03 \x01(\tR\x06digest\x1a=\n" +
+	"\x06digest\x18\x03 \x01(\tR\x06digest\x12\x10\n" +
+	"\x03pin\x18\x04 \x01(\tR\x03pin\x1a=\n" +
 	"\x05Scope\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x1a\xb7\x01\n" +
@@ -571,10 +611,11 @@ const file_toolquay_v1_registry_proto_rawDesc = "" +
 	"\x06search\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\xc8\x01R\x06search\"l\n" +
 	"\x13ListServersResponse\x12-\n" +
 	"\aservers\x18\x01 \x03(\v2\x13.toolquay.v1.ServerR\aservers\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"D\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\\\n" +
 	"\x10GetServerRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name2\xf1\x01\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
+	"\x06bundle\x18\x03 \x01(\bR\x06bundle2\xf1\x01\n" +
 	"\x0fRegistryService\x12m\n" +
 	"\vListServers\x12\x1f.toolquay.v1.ListServersRequest\x1a .toolquay.v1.ListServersResponse\"\x1b\xe8\xe0\x18\x01\x82\xd3\xe4\x93\x02\x11\x12\x0f/api/v1/servers\x12o\n" +
 	"\tGetServer\x12\x1d.toolquay.v1.GetServerRequest\x1a\x13.toolquay.v1.Server\".\xe8\xe0\x18\x01\x82\xd3\xe4\x93\x02$\x12\"/api/v1/servers/{namespace}/{name}B?Z=github.com/toolquay/toolquay/api/proto/toolquay/v1;toolquayv1b\x06proto3"

@@ -1,0 +1,39 @@
+package v1alpha1
+
+// ConditionPinned is present on a server with pins. It is false while a tool is off its pin.
+const ConditionPinned = "Pinned"
+
+// Safeguards protect users from a model's mistakes, and from a server that changes after review.
+type Safeguards struct {
+	// Approvals hold calls of some tools until a person agrees. If several rules match a tool,
+	// the first one with groups applies.
+	// +kubebuilder:validation:MaxItems=64
+	Approvals []Approval `json:"approvals,omitempty"`
+	// Pins give the digest of each reviewed tool, as `toolquay pin` prints them. Once any are
+	// given, a tool that has no pin, or differs from it, is hidden and refused.
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:MaxProperties=2000
+	Pins map[string]Digest `json:"pins,omitempty"`
+}
+
+// Approval is a rule for who must agree to a call.
+type Approval struct {
+	// Tools are patterns for tool names.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1024
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=2048
+	Tools []string `json:"tools"`
+	// Groups, if given, mean that someone else in the caller's tenant, a member of one of them,
+	// decides. Otherwise the caller confirms.
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=256
+	Groups []string `json:"groups,omitempty"`
+}
+
+// Digest is the hash of a tool's definition.
+//
+// +kubebuilder:validation:MaxLength=71
+// +kubebuilder:validation:Pattern=`^sha256:[0-9a-f]{64}$`
+type Digest string

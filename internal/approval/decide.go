@@ -1,0 +1,93 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/toolquay/toolquay/internal/store"
+)
+
+// maxListed is how many approvals List returns.
+const maxListed = 200
+
+var (
+	// ErrNotFound means that there is no such approval, or none that this person may read.
+	ErrNotFound = errors.New("no such approval")
+	// ErrSettled means that an approval has expired, or that someone has decided it.
+	ErrSettled = errors.New("the approval is no longer pending")
+)
+
+// Request is an approval as it stands now, with State set to Expired once it has.
+type Request = store.Approval
+
+// MayDecide reports whether user may approve or deny a request. For a machine that should confirm
+// its own call, its tenant's administrators do.
+func MayDecide(user store.User, request Request) bool {
+	switch {
+	case user.Tenant != request.Tenant:
+		return false
+	case len(request.Groups) > 0:
+		return user.ID != request.UserID && slices.ContainsFunc(request.Groups, func(group string) bool {
+			return slices.Contains(user.Groups, group)
+		})
+	case request.UserID == "":
+		return user.Admin
+	default:
+		return user.ID == request.UserID
+	}
+}
+
+// Get returns a request to its caller, or to someone who may decide it.
+func (d *Desk) Get(ctx context.Context, user store.User, id string) (Request, error) {
+	request, err := d.db.GetApproval(ctx, id)
+	switch {
+	case errors.Is(err, store.ErrNotFound), err == nil && user.ID != request.UserID && !MayDecide(user, request):
+		return Request{}, ErrNotFound
+	case err != nil:
+		return Request{}, err
+	}
+	request.State = d.stateNow(request.State, request.ExpiresAt)
+	return request, nil
+}
+
+// Summary is a request without its arguments.
+type Summary = store.ListApprovalsRow
+
+// List returns the newest requests that Get would show to user, pending ones first.
+func (d *Desk) List(ctx context.Context, user store.User) ([]Summary, error) {
+	rows, err := d.db.ListApprovals(ctx, store.ListApprovalsParams{
+		Tenant: user.Tenant, UserID: user.ID, Groups: user.Groups, Admin: user.Admin, Now: d.now(), MaxRows: maxListed,
+	})
+	for i, row := range rows {
+		rows[i].State = d.stateNow(row.State, row.ExpiresAt)
+	}
+	return rows, err
+}
+
+// Decide settles a pending request as Approved or Denied, and audits that in the same statement. Of
+// two who race, one gets ErrSettled.
+func (d *Desk) Decide(ctx context.Context, user store.User, request Request, state string) error {
+	if !MayDecide(user, request) {
+		return ErrNotFound
+	}
+	now := d.now()
+	if err := d.db.AddAuditPartition(ctx, now.UTC()); err != nil {
+		return err
+	}
+	changed, err := d.db.DecideApproval(ctx, store.DecideApprovalParams{
+		ID: request.ID, State: state, DecidedBy: user.Email, Now: now, ExpiresAt: now.Add(Lifetime),
+	})
+	if err == nil && changed == 0 {
+		return ErrSettled
+	}
+	return err
+}
+
+func (d *Desk) stateNow(stored string, expiry time.Time) string {
+	if (stored == Pending || stored == Approved) && !expiry.After(d.now()) {
+		return Expired
+	}
+	return stored
+}

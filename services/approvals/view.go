@@ -1,0 +1,61 @@
+package approvals
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolquay/toolquay/internal/approval"
+	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/internal/websession"
+)
+
+// view is what approval.html shows.
+type view struct {
+	approval.Request
+	Viewer      string
+	MayDecide   bool
+	Approvers   string
+	MinutesLeft int
+	Shown       []argument
+}
+
+type argument struct {
+	Name, Value string
+	// IsJSON tells the number 5 from the text "5".
+	IsJSON bool
+}
+
+func newView(request approval.Request, user websession.User, now time.Time) view {
+	v := view{
+		Request:     request,
+		Viewer:      user.Email,
+		MayDecide:   approval.MayDecide(user.User, request),
+		Approvers:   strings.Join(request.Groups, " or "),
+		MinutesLeft: max(1, int(request.ExpiresAt.Sub(now).Round(time.Minute).Minutes())),
+	}
+	v.Tool = reveal(request.Tool)
+	for name, raw := range envelope.Members(request.Arguments) {
+		text, isString := envelope.String(raw)
+		if !isString {
+			indented := jsontext.Value(raw).Clone()
+			_ = indented.Indent(jsontext.WithIndent("  ")) // it was valid when it was stored, and else stays as it is
+			text = string(indented)
+		}
+		v.Shown = append(v.Shown, argument{Name: reveal(string(name)), Value: reveal(text), IsJSON: !isString})
+	}
+	return v
+}
+
+// unseen matches what a browser would not draw, or what would reorder the text around it.
+var unseen = regexp.MustCompile(`[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}\x{E0100}-\x{E01EF}]`)
+
+// reveal spells such characters out, so that a person approves nothing that they could not see.
+func reveal(text string) string {
+	return unseen.ReplaceAllStringFunc(text, func(character string) string {
+		return fmt.Sprintf("⟨%U⟩", []rune(character)[0])
+	})
+}

@@ -1,0 +1,115 @@
+package gateway_test
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/approval"
+	"github.com/toolquay/toolquay/internal/authn/authntest"
+	"github.com/toolquay/toolquay/internal/envelope"
+)
+
+var (
+	confirmed = v1alpha1.MCPServerSpec{Safeguards: v1alpha1.Safeguards{Approvals: []v1alpha1.Approval{{Tools: []string{"refund"}}}}}
+
+	approvalLink = regexp.MustCompile(regexp.QuoteMeta(publicURL+approval.PathPrefix) + `(\w+)`)
+)
+
+// held returns the id of the approval that a reply links to.
+func (r *response) held() string {
+	r.t.Helper()
+	link := approvalLink.FindStringSubmatch(r.expect(http.StatusOK, `"isError":true`, "call again").text())
+	if link == nil {
+		r.t.Fatalf("no link to an approval in %.300q", r.text())
+	}
+	return link[1]
+}
+
+func (r *rig) decide(as authntest.Credential, id, state string) {
+	desk, user := approval.NewDesk(r.DB, time.Now), must(r.DB.GetUser(r.t.Context(), as.UserID))
+	if err := desk.Decide(r.t.Context(), user, must(desk.Get(r.t.Context(), user, id)), state); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func TestApprovedCallRunsOnceOnTwoReplicas(t *testing.T) {
+	r := newRig(t)
+	server := newToolServer(t, true, "refund")
+	r.publish("notes", confirmed, server.pod)
+	replicas, user := []*replica{r.start(), r.start()}, r.user()
+	refund := ask{as: user, body: callWith("refund", `{"order":9007199254740993,"why":"late"}`)}
+
+	id := replicas[0].do(refund).held()
+	equal(t, "link for the keys in another order", replicas[1].do(ask{as: user, body: callWith("refund", `{ "why":"l\u0061te", "order":9007199254740993 }`)}).held(), id)
+	r.decide(user, id, approval.Approved)
+	for what, other := range map[string]ask{
+		"another argument": {as: user, body: callWith("refund", `{"order":9007199254740992,"why":"late"}`)},
+		"another user":     {as: r.user(), body: refund.body},
+	} {
+		equal(t, "same link for "+what, replicas[0].do(other).held() == id, false)
+	}
+	equal(t, "runs before the approved call", server.runs(), "")
+
+	var racers sync.WaitGroup
+	for i := range 20 {
+		racers.Go(func() { replicas[i%2].do(refund).expect(http.StatusOK) })
+	}
+	racers.Wait()
+	equal(t, "runs", server.runs(), "refund")
+
+	replicas[0].drain()
+	replicas[1].drain()
+	var ran, held int
+	err := r.DB.Pool.QueryRow(t.Context(), `SELECT count(*) FILTER (WHERE outcome = 'ok' AND approver = username), count(*) FILTER (WHERE outcome = 'pending')
+		FROM audit_log WHERE method = 'tools/call' AND arguments LIKE '%9007199254740%'`).Scan(&ran, &held)
+	equal(t, "records of calls that ran and were held", fmt.Sprint(ran, held, err), "1 23 <nil>")
+}
+
+func TestDeniedCallSaysSo(t *testing.T) {
+	r := newRig(t)
+	server := newToolServer(t, true, "refund")
+	r.publish("notes", confirmed, server.pod)
+	g, user := r.start(), r.user()
+	refund := modern(user, "tools/call", "refund", `"name":"refund",`)
+
+	r.decide(user, g.do(refund).expect(http.StatusOK, `"resultType":"complete"`).held(), approval.Denied)
+	g.do(refund).expect(http.StatusOK, `"isError":true`, "denied by")
+	equal(t, "runs", server.runs(), "")
+}
+
+func TestApprovalOutlivesARefusalForAnotherReason(t *testing.T) {
+	r := newRig(t)
+	server, gone := newToolServer(t, true, "refund"), newPod(t, answering(done))
+	gone.kill()
+	r.publish("notes", confirmed, gone)
+	g, user := r.start(), r.user()
+	refund := ask{as: user, body: callTo("refund")}
+	r.decide(user, g.do(refund).held(), approval.Approved)
+
+	g.do(refund).expect(http.StatusServiceUnavailable)
+	r.publish("notes", confirmed, server.pod)
+	g.do(refund).expect(http.StatusOK, "ran refund")
+}
+
+func TestRequestsForApprovalAreBounded(t *testing.T) {
+	r := newRig(t)
+	pod := newPod(t, answering(done))
+	r.publish("notes", confirmed, pod)
+	g, user := r.start(), r.user()
+
+	for _, arguments := range []string{`{"a":1,"a":2}`, `[1]`, `{"a":"` + strings.Repeat("x", approval.MaxArgumentsBytes) + `"}`} {
+		equal(t, "error", errorCode(g.do(ask{as: user, body: callWith("refund", arguments)}).text()), envelope.CodeInvalidParams)
+	}
+	for i := range approval.MaxPending {
+		g.do(ask{as: user, body: callWith("refund", fmt.Sprintf(`{"n":%d}`, i))}).held()
+	}
+	g.do(ask{as: user, body: callWith("refund", `{"n":-1}`)}).expect(http.StatusTooManyRequests, "waiting for approval")
+	g.do(ask{as: user, body: callWith("refund", `{"n":0}`)}).held()
+	equal(t, "requests at the pod", len(pod.requests()), 0)
+}

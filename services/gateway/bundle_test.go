@@ -1,0 +1,159 @@
+package gateway_test
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolquay/toolquay/api/identity"
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/approval"
+	"github.com/toolquay/toolquay/internal/envelope"
+)
+
+func members(mode v1alpha1.BundleMode, names ...string) v1alpha1.MCPBundleSpec {
+	spec := v1alpha1.MCPBundleSpec{Mode: mode}
+	for _, name := range names {
+		spec.Servers = append(spec.Servers, v1alpha1.BundleMember{Name: name})
+	}
+	return spec
+}
+
+func TestBundleJoinsClientsAndMembersOfBothEras(t *testing.T) {
+	r := newRig(t)
+	long := strings.Repeat("very.long.", 7) + "name"
+	recent, old := newToolServer(t, true, "find", long), newToolServer(t, false, "find", "not_taken")
+	r.publish("recent", open, recent.pod)
+	r.publish("old", open, old.pod)
+	spec := members(v1alpha1.BundleList, "recent", "old", "missing")
+	spec.Servers[1].Tools = []string{"find"}
+	front := alternating(t, r.bundle(spec, "recent/mcp", "old/mcp"), r.start(), r.start())
+
+	for _, revision := range []string{envelope.Modern, envelope.LatestLegacy, "2025-03-26"} {
+		client := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
+		session := must(client.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: front + bundlePath}, &mcp.ClientSessionOptions{ProtocolVersion: revision}))
+		equal(t, "revision and session", session.InitializeResult().ProtocolVersion+session.ID(), revision)
+		tools := must(session.ListTools(t.Context(), nil)).Tools
+		equal(t, "tools", len(tools), 3)
+		for _, tool := range tools {
+			equal(t, tool.Name+" is a name that clients accept", regexp.MustCompile(`^(recent|old)_[\w-]{1,57}$`).MatchString(tool.Name), true)
+			result := must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool.Name, Arguments: map[string]any{"region": "süd", "n": int64(1<<63 - 1)}}))
+			equal(t, "arguments", strings.HasSuffix(result.Content[0].(*mcp.TextContent).Text, `{"n":9223372036854775807,"region":"süd"}`), true)
+		}
+		session.Close()
+	}
+	equal(t, "runs", recent.runs()+" | "+old.runs(), strings.Repeat("find "+long+" ", 3)+"| find find find")
+	eventually(t, "the end of every MCP session with the old member", func() bool { return len(slices.Collect(old.server.Sessions())) == 0 })
+}
+
+func TestMembersRulesHoldInEitherMode(t *testing.T) {
+	for _, mode := range []v1alpha1.BundleMode{v1alpha1.BundleList, v1alpha1.BundleSearch} {
+		t.Run(string(mode), func(t *testing.T) {
+			r := newRig(t)
+			server, closed := newToolServer(t, true, "echo", "write", "hidden_echo", "left_out", "refund"), newToolServer(t, true, "echo")
+			spec := scoped
+			spec.Access.Scopes = append(slices.Clone(spec.Access.Scopes), v1alpha1.Scope{Name: "money", Tools: []string{"refund"}})
+			spec.Limits = []v1alpha1.Limit{{Name: "echoes", Per: v1alpha1.PerUser, Calls: 1, Window: "month", Tools: []string{"echo"}}}
+			spec.Approvals, spec.Pins = confirmed.Approvals, server.pins("echo", "write", "hidden_echo", "left_out", "refund")
+			server.offer("left_out", "An echo that has changed since its review.")
+			r.publish("notes", spec, server.pod)
+			r.publish("closed", v1alpha1.MCPServerSpec{Access: v1alpha1.Access{Tenants: []string{"globex"}}}, closed.pod)
+			g, user := r.start(), r.bundle(members(mode, "notes", "closed"), "notes/read", "notes/money", "closed/mcp")
+			call := func(tool string) *response {
+				if mode == v1alpha1.BundleSearch {
+					return g.do(ask{as: user, path: bundlePath, body: callWith("call_tool", `{"name":"`+tool+`"}`)})
+				}
+				return g.do(ask{as: user, path: bundlePath, body: callTo(tool)})
+			}
+
+			list := message("tools/list", "{}")
+			if mode == v1alpha1.BundleSearch {
+				list = callWith("search_tools", `{"query":"echo write refund hidden left"}`)
+			}
+			equal(t, "tools", g.do(ask{as: user, path: bundlePath, body: list}).listed(), "notes_echo notes_refund")
+			for _, tool := range []string{"notes_hidden_echo", "notes_left_out", "closed_echo", "notes_absent", "echo"} {
+				call(tool).expect(http.StatusOK, fmt.Sprintf(`"code":-32602,"message":"unknown tool \"%s\""`, tool))
+			}
+			challenge := call("notes_write").expect(http.StatusForbidden).Header.Get("WWW-Authenticate")
+			equal(t, "the challenge names the bundle and its scope", strings.Contains(challenge, bundlePath) && strings.Contains(challenge, "notes/write"), true)
+
+			call("notes_echo").expect(http.StatusOK, "ran echo")
+			call("notes_echo").expect(http.StatusTooManyRequests, "echoes")
+			r.decide(user, call("notes_refund").held(), approval.Approved)
+			call("notes_refund").expect(http.StatusOK, "ran refund")
+			equal(t, "runs", server.runs(), "echo refund")
+			equal(t, "requests at the closed member", len(closed.requests()), 0)
+
+			requests := server.requests()
+			signed := must(jose.ParseSigned(requests[len(requests)-1].Header.Get(identity.HeaderIdentity), []jose.SignatureAlgorithm{jose.ES256}))
+			claims := string(signed.UnsafePayloadWithoutVerification())
+			equal(t, claims+" is in the member's words", strings.Contains(claims, `"scope":"read money"`) && strings.Contains(claims, notesPath), true)
+			g.do(ask{as: user, body: callTo("echo")}).expect(http.StatusUnauthorized, "another server")
+		})
+	}
+}
+
+func TestMemberThatIsDownLosesOnlyItsOwnTools(t *testing.T) {
+	r := newRig(t)
+	up, down := newToolServer(t, true, "find"), newToolServer(t, true, "find")
+	down.kill()
+	r.publish("up", open, up.pod)
+	r.publish("down", open, down.pod)
+	r.publish("off", open)
+	g, user := r.start(), r.bundle(members("", "down", "off", "up"), "up/mcp", "down/mcp", "off/mcp")
+
+	equal(t, "tools", g.do(ask{as: user, path: bundlePath, body: message("tools/list", "{}")}).listed(), "up_find")
+	g.do(ask{as: user, path: bundlePath, body: callTo("up_find")}).expect(http.StatusOK, "ran find")
+	g.do(ask{as: user, path: bundlePath, body: callTo("down_find")}).expect(http.StatusServiceUnavailable, "team/down")
+	g.do(ask{as: user, path: bundlePath, verb: http.MethodGet}).expect(http.StatusMethodNotAllowed)
+	equal(t, "error", errorCode(g.do(ask{as: user, path: bundlePath, body: message("resources/read", `{"uri":"a://b"}`)}).text()), envelope.CodeMethodNotFound)
+}
+
+func TestToolsThatWouldShareANameAreLeftOut(t *testing.T) {
+	r := newRig(t)
+	server := newToolServer(t, true, "get.note", "get_note", "put_note")
+	r.publish("notes", open, server.pod)
+	g, user := r.start(), r.bundle(members("", "notes"), "notes/mcp")
+
+	equal(t, "tools", g.do(ask{as: user, path: bundlePath, body: message("tools/list", "{}")}).listed(), "notes_put_note")
+	equal(t, "error", errorCode(g.do(ask{as: user, path: bundlePath, body: callTo("notes_get_note")}).text()), envelope.CodeInvalidParams)
+}
+
+func TestSearchSparesAModelsContext(t *testing.T) {
+	r := newRig(t)
+	server := newToolServer(t, true, "cancel_subscription")
+	for i := range 199 {
+		server.offer(fmt.Sprint("report_", i), "Makes a report.")
+	}
+	r.publish("notes", open, server.pod)
+	g := r.start()
+	user := r.bundle(members(v1alpha1.BundleList, "notes"), "notes/mcp")
+	list := ask{as: user, path: bundlePath, body: message("tools/list", "{}")}
+	whole := g.do(list)
+	equal(t, "tools", len(strings.Fields(whole.listed())), 200)
+
+	r.catalog.Publish(r.catalog.Snapshot().Servers()[1:]...)
+	r.bundle(members(v1alpha1.BundleSearch, "notes"))
+	short := g.do(list)
+	equal(t, "tools", short.listed(), "search_tools call_tool")
+	if ratio := float64(len(short.text())) / float64(len(whole.text())); ratio >= 0.05 {
+		t.Errorf("search mode's list is %.1f%% of list mode's, want under 5%%", 100*ratio)
+	}
+
+	call := func(tool, arguments string) *response {
+		return g.do(ask{as: user, path: bundlePath, body: callWith(tool, arguments)})
+	}
+	equal(t, "found", call("search_tools", `{"query":"Cancelling my subscriptions"}`).expect(http.StatusOK, "inputSchema").listed(), "notes_cancel_subscription")
+	equal(t, "found at most", len(strings.Fields(call("search_tools", `{"query":"report","limit":21}`).listed())), 20)
+	call("search_tools", `{"query":"zebra"}`).expect(http.StatusOK, "Try other words")
+	call("search_tools", `{}`).expect(http.StatusOK, `"isError":true`)
+	call("call_tool", `{"name":"notes_report_1","name":"notes_report_2"}`).expect(http.StatusOK, `"isError":true`)
+	equal(t, "error for a tool that is not listed", errorCode(call("notes_report_1", `{}`).text()), envelope.CodeInvalidParams)
+	equal(t, "runs", server.runs(), "")
+}

@@ -1,0 +1,168 @@
+// Package listing keeps the tool lists that the gateway asks pods for on its own account.
+package listing
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/toolquay/toolquay/api/identity"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/internal/probe"
+	"github.com/toolquay/toolquay/internal/rank"
+	"github.com/toolquay/toolquay/internal/tooldef"
+)
+
+const (
+	// A listing is renewed in the background after renewAfter, and not used past MaxAge.
+	renewAfter = 3 * time.Second
+	// MaxAge is how long a change to a tool can go unnoticed.
+	MaxAge = 8 * time.Second
+
+	fetchTimeout  = 10 * time.Second
+	maxCacheBytes = 64 << 20
+)
+
+// Tool is one tool as a pod lists it.
+type Tool struct {
+	tooldef.Tool
+	Raw    json.RawMessage
+	Digest string
+	// Document is the tool as a search sees it.
+	Document func() *rank.Document
+}
+
+// Read parses one entry of a tools/list result.
+func Read(raw []byte) (Tool, error) {
+	parsed, err := tooldef.Parse(raw)
+	if err != nil {
+		return Tool{}, err
+	}
+	digest, err := parsed.Digest()
+	return Tool{Tool: parsed, Raw: raw, Digest: digest}, err
+}
+
+// Listing is all the tools of one pod at one moment. It is shared, and never changed.
+type Listing struct {
+	Tools []Tool
+	// Modern is set if the pod serves requests without a session.
+	Modern bool
+
+	asked time.Time
+	size  uint32
+}
+
+// key is one pod's listing, or with no pod a server's latest.
+type key struct {
+	server catalog.Ref
+	pod    string
+}
+
+// Cache fetches listings, each at most once at a time.
+type Cache struct {
+	sign      func(catalog.Ref) (string, error)
+	now       func() time.Time
+	transport http.RoundTripper
+	listings  *otter.Cache[key, *Listing]
+	fetching  singleflight.Group
+}
+
+// NewCache returns an empty cache. Sign makes the gateway's own identity for a server.
+func NewCache(sign func(catalog.Ref) (string, error), now func() time.Time) *Cache {
+	return &Cache{
+		sign:      sign,
+		now:       now,
+		transport: &http.Transport{IdleConnTimeout: 2 * MaxAge},
+		listings: otter.Must(&otter.Options[key, *Listing]{
+			MaximumWeight: maxCacheBytes,
+			Weigher:       func(_ key, listing *Listing) uint32 { return listing.size },
+		}),
+	}
+}
+
+// Get returns a pod's listing, no older than MaxAge.
+func (c *Cache) Get(ctx context.Context, server catalog.Ref, pod catalog.Pod) (*Listing, error) {
+	known, ok := c.listings.GetIfPresent(key{server, pod.UID})
+	if !ok || c.now().Sub(known.asked) > MaxAge {
+		return c.Fresh(ctx, server, pod)
+	}
+	if c.now().Sub(known.asked) > renewAfter {
+		c.renew(server, pod)
+	}
+	return known, nil
+}
+
+// Fresh asks the pod now.
+func (c *Cache) Fresh(ctx context.Context, server catalog.Ref, pod catalog.Pod) (*Listing, error) {
+	select {
+	case fetched := <-c.renew(server, pod):
+		return fetched.Val.(*Listing), fetched.Err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Latest returns what any of a server's pods last listed, however long ago.
+func (c *Cache) Latest(server catalog.Ref) (*Listing, bool) {
+	return c.listings.GetIfPresent(key{server: server})
+}
+
+// Forget drops a pod's listing, which is known to be out of date.
+func (c *Cache) Forget(server catalog.Ref, pod catalog.Pod) {
+	c.listings.Invalidate(key{server, pod.UID})
+}
+
+func (c *Cache) renew(server catalog.Ref, pod catalog.Pod) <-chan singleflight.Result {
+	return c.fetching.DoChan(server.String()+" "+pod.UID, func() (any, error) {
+		listing, err := c.fetch(server, pod)
+		if err == nil {
+			c.listings.Set(key{server, pod.UID}, listing)
+			c.listings.Set(key{server: server}, listing)
+		}
+		return listing, err
+	})
+}
+
+func (c *Cache) fetch(server catalog.Ref, pod catalog.Pod) (*Listing, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
+	defer cancel()
+	signed, err := c.sign(server)
+	if err != nil {
+		return nil, err
+	}
+	link := &probe.HTTP{
+		URL:    "http://" + pod.Addr + pod.Path,
+		Header: http.Header{"Host": {pod.Host()}, identity.HeaderIdentity: {signed}},
+		Via:    c.transport,
+	}
+	defer link.Close(ctx)
+	session, err := probe.Open(ctx, link)
+	if err != nil {
+		return nil, err
+	}
+	listing := &Listing{Modern: session.Revision == envelope.Modern, asked: c.now(), size: 1 << 10}
+	if !session.Declares("tools") {
+		return listing, nil
+	}
+	listed, err := session.List(ctx, "tools")
+	if err != nil {
+		return nil, err
+	}
+	for _, raw := range listed.Items {
+		tool, err := Read(raw)
+		if err != nil {
+			continue // it cannot be pinned or bundled; the others can
+		}
+		tool.Document = sync.OnceValue(func() *rank.Document {
+			return rank.NewDocument(server.Name+" "+tool.Name, tool.Title+" "+tool.Description)
+		})
+		listing.Tools, listing.size = append(listing.Tools, tool), listing.size+2*uint32(len(raw))
+	}
+	return listing, nil
+}
