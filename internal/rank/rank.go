@@ -46,7 +46,11 @@ func newField(text string) field {
 }
 
 func (f field) frequency(term string, meanLength float64) float64 {
-	return f.counts[term] / (1 - lengthPenalty + lengthPenalty*f.length/max(meanLength, 1))
+	count := f.counts[term]
+	for _, synonym := range synonyms[term] {
+		count += synonymWeight * f.counts[synonym]
+	}
+	return count / (1 - lengthPenalty + lengthPenalty*f.length/max(meanLength, 1))
 }
 
 // Best returns the indexes of the documents that share a term with query, best first, up to limit.

@@ -15,6 +15,7 @@ func TestBest(t *testing.T) {
 	for query, want := range map[string][]int{
 		"Refunding":     {1, 0},
 		"contact":       {2},
+		"show":          {2},
 		"listcontacts":  {2},
 		"北京的天气":         {3},
 		"the of a":      nil,
