@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/demo"
 	"github.com/toolquay/toolquay/internal/page/pagetest"
 )
@@ -113,12 +114,13 @@ func (s *Stack) Key(t testing.TB, tenant, server string, fields ...Object) (key 
 	return key
 }
 
-// Path is the MCP path of a server, given as namespace/name or as a bare name.
+// Path is the MCP path of a server or bundle, named as on the command line.
 func Path(server string) string {
-	if !strings.Contains(server, "/") {
-		server = "default/" + server
+	ref, err := catalog.ParseRef(server)
+	if err != nil {
+		panic(err)
 	}
-	return "/servers/" + server + "/mcp"
+	return ref.Path() + "/mcp"
 }
 
 // RPC sends one JSON-RPC request to a server, with no handshake before it.
