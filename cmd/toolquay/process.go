@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/pflag"
 
 	"github.com/toolquay/toolquay/internal/authn"
@@ -49,6 +50,7 @@ type process struct {
 	*lifecycle.Parts
 	flags     *processFlags
 	telemetry telemetry.Providers
+	metrics   *prometheus.Registry
 	site      *site.Site
 	listener  net.Listener
 	tls       *tls.Config
@@ -111,7 +113,7 @@ func (p *process) startTelemetry(ctx context.Context, service string) error {
 	if err != nil {
 		return err
 	}
-	p.telemetry = started.Providers
+	p.telemetry, p.metrics = started.Providers, started.Registry
 	p.Defer(func() {
 		if err := started.Shutdown(ctx); err != nil {
 			started.Log.Warn("the last telemetry was not sent", "error", err)
