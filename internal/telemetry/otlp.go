@@ -25,14 +25,17 @@ const (
 	noExport transport = iota
 	overGRPC
 	overHTTP
+	overHTTPAsJSON
 )
 
 // spanExporter returns nil if spans are not to be exported.
 func spanExporter(ctx context.Context) (sdktrace.SpanExporter, error) {
 	switch via, err := transportFor("TRACES"); via {
 	case overGRPC:
-		return otlptracegrpc.New(ctx)
+		return newSpanEncoder(ctx, otlptracegrpc.NewClient())
 	case overHTTP:
+		return newSpanEncoder(ctx, otlptracehttp.NewClient())
+	case overHTTPAsJSON:
 		return otlptracehttp.New(ctx)
 	default:
 		return nil, err
@@ -44,7 +47,7 @@ func metricExporter(ctx context.Context) (sdkmetric.Exporter, error) {
 	switch via, err := transportFor("METRICS"); via {
 	case overGRPC:
 		return otlpmetricgrpc.New(ctx)
-	case overHTTP:
+	case overHTTP, overHTTPAsJSON:
 		return otlpmetrichttp.New(ctx)
 	default:
 		return nil, err
@@ -64,8 +67,10 @@ func transportFor(signal string) (transport, error) {
 	switch protocol := otlpSetting("PROTOCOL"); protocol {
 	case "grpc":
 		return overGRPC, nil
-	case "", "http/protobuf", "http/json":
+	case "", "http/protobuf":
 		return overHTTP, nil
+	case "http/json":
+		return overHTTPAsJSON, nil
 	default:
 		return noExport, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL must be grpc or http/protobuf, not %q", protocol)
 	}

@@ -27,6 +27,13 @@ import (
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
 )
 
+// The SDK's defaults, 2,048 and 2,000, are a tenth of a second of a busy gateway's spans and the
+// series of a few hundred servers.
+const (
+	maxQueuedSpans = 16_384
+	maxSeries      = 20_000
+)
+
 // Providers are where a service sends its logs, spans and measurements.
 type Providers struct {
 	Log    *slog.Logger
@@ -52,6 +59,7 @@ type Telemetry struct {
 	// Registry is what MetricsHandler serves. Libraries that speak Prometheus can register with it.
 	Registry *prometheus.Registry
 
+	logs   *logBuffer
 	traces *sdktrace.TracerProvider
 	meters *sdkmetric.MeterProvider
 }
@@ -59,7 +67,8 @@ type Telemetry struct {
 // Start logs JSON to stderr, keeps metrics for Prometheus, and exports over OTLP if the standard
 // OTEL_* variables ask for it. Spans have ids even if none is exported, so that log lines do.
 func Start(ctx context.Context, service string) (*Telemetry, error) {
-	log := slog.New(slog.NewJSONHandler(os.Stderr, nil)).With("service", service)
+	logs := &logBuffer{out: os.Stderr}
+	log := slog.New(slog.NewJSONHandler(logs, nil)).With("service", service)
 	// The SDK reports failed exports only to this global.
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("telemetry failed", "error", err) }))
 
@@ -68,7 +77,7 @@ func Start(ctx context.Context, service string) (*Telemetry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
-	t := &Telemetry{Registry: prometheus.NewRegistry()}
+	t := &Telemetry{Registry: prometheus.NewRegistry(), logs: logs}
 	t.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if t.traces, err = newTraces(ctx, process); err != nil {
 		return nil, err
@@ -90,6 +99,7 @@ func (t *Telemetry) MetricsHandler() http.Handler {
 func (t *Telemetry) Shutdown(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 	defer cancel()
+	defer t.logs.flush()
 	return errors.Join(t.traces.Shutdown(ctx), t.meters.Shutdown(ctx))
 }
 
@@ -100,7 +110,11 @@ func newTraces(ctx context.Context, process *resource.Resource) (*sdktrace.Trace
 		return nil, err
 	}
 	if exporter != nil {
-		options = append(options, sdktrace.WithBatcher(exporter))
+		var batching []sdktrace.BatchSpanProcessorOption
+		if setting("OTEL_BSP_MAX_QUEUE_SIZE") == "" {
+			batching = append(batching, sdktrace.WithMaxQueueSize(maxQueuedSpans))
+		}
+		options = append(options, sdktrace.WithBatcher(exporter, batching...))
 	}
 	return sdktrace.NewTracerProvider(options...), nil
 }
@@ -114,6 +128,9 @@ func newMeters(ctx context.Context, process *resource.Resource, registry *promet
 	withoutHost := sdkmetric.NewView(sdkmetric.Instrument{Name: "http.server.*"},
 		sdkmetric.Stream{AttributeFilter: attribute.NewDenyKeysFilter(semconv.ServerAddressKey, semconv.ServerPortKey)})
 	options := []sdkmetric.Option{sdkmetric.WithResource(process), sdkmetric.WithReader(scraped), sdkmetric.WithView(withoutHost)}
+	if setting("OTEL_GO_X_CARDINALITY_LIMIT") == "" {
+		options = append(options, sdkmetric.WithCardinalityLimit(maxSeries))
+	}
 	exporter, err := metricExporter(ctx)
 	if err != nil {
 		return nil, err
