@@ -2,13 +2,17 @@
 export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath
 
-.PHONY: build test lint generate generate-api generate-store generate-proto
+.PHONY: build test bench lint generate generate-api generate-store generate-proto
 
 build:
 	go build -o bin/ ./cmd/...
 
 test:
 	CGO_ENABLED=1 go test -race ./...
+
+# Takes about six minutes, and wants the machine to itself.
+bench:
+	go test -tags bench -count 1 -timeout 30m -v ./test/bench
 
 lint:
 	go vet ./...

@@ -1,0 +1,150 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/toolquay/toolquay/internal/kubetest"
+)
+
+// settle lets the work that a round leaves behind, such as its last batches, count towards it.
+const settle = 1200 * time.Millisecond
+
+// cost is what one round spent, per call.
+type cost struct {
+	calls                               int64
+	perSecond, cpu, postgres, allocated float64
+}
+
+func measure(t *testing.T, l *load, proxy *process, in *installation) cost {
+	if proxy != in.process {
+		cpu, begun := cpuOf(proxy.pid), time.Now()
+		calls := l.round(t)
+		return cost{calls: calls, perSecond: float64(calls) / time.Since(begun).Seconds(), cpu: micros(cpuOf(proxy.pid)-cpu) / float64(calls)}
+	}
+	allocated := in.allocations()
+	cpu, postgres, begun := cpuOf(in.pid), cpuOf(in.postgresPID), time.Now()
+	calls := l.round(t)
+	took := time.Since(begun)
+	time.Sleep(settle)
+	return cost{
+		calls:     calls,
+		perSecond: float64(calls) / took.Seconds(),
+		cpu:       micros(cpuOf(in.pid)-cpu) / float64(calls),
+		postgres:  micros(cpuOf(in.postgresPID)-postgres) / float64(calls),
+		allocated: (in.allocations() - allocated) / float64(calls),
+	}
+}
+
+func cpu(c cost) float64       { return c.cpu }
+func perSecond(c cost) float64 { return c.perSecond }
+
+func TestCost(t *testing.T) {
+	upstream := startUpstream(t)
+	in := install(t, upstream, usual)
+	nginx := startNginx(t, upstream)
+	targets := []*process{upstream, nginx, startTraefik(t, upstream), in.process}
+
+	var calls int64
+	for _, e := range exchanges {
+		t.Run(e.name, func(t *testing.T) {
+			loads, costs := map[*process]*load{}, map[*process][]cost{}
+			for _, target := range targets {
+				loads[target] = newLoad(target, e, in.callers)
+			}
+			calls += loads[in.process].warm(t)
+			for range *rounds {
+				for _, target := range targets {
+					costs[target] = append(costs[target], measure(t, loads[target], target, in))
+				}
+				calls += costs[in.process][len(costs[in.process])-1].calls
+			}
+
+			row := table(t, e.name+"\tcalls/s\tCPU µs\t× nginx\tPostgres µs\tallocations")
+			row("direct\t%.0f\t\t\t\t", median(costs[upstream], perSecond))
+			for _, proxy := range targets[1:] {
+				spent, more := median(costs[proxy], cpu), "\t"
+				if proxy == in.process {
+					more = fmt.Sprintf("%.1f\t%.1f",
+						median(costs[proxy], func(c cost) float64 { return c.postgres }), median(costs[proxy], func(c cost) float64 { return c.allocated }))
+				}
+				row("%s\t%.0f\t%.1f\t%.2f\t%s", proxy.name, median(costs[proxy], perSecond), spent, spent/median(costs[nginx], cpu), more)
+			}
+		})
+	}
+
+	// The figures mean nothing unless the work was done.
+	kubetest.Eventually(t, func() error {
+		var records int64
+		check(in.db.Pool.QueryRow(t.Context(), `SELECT count(*) FROM audit_log WHERE outcome = 'ok'`).Scan(&records))
+		if spans := must(strconv.ParseInt(get("http://"+upstream.address+"/spans"), 10, 64)); spans != calls || records != calls {
+			return fmt.Errorf("%d calls gave %d spans and %d audit records", calls, spans, records)
+		}
+		return nil
+	})
+	fmt.Printf("%d calls gave as many spans and audit records\n", calls)
+
+	if *profile != "" {
+		profiled := make(chan string, 1)
+		go func() { profiled <- get("http://" + in.metrics + "/debug/pprof/profile?seconds=15") }()
+		newLoad(in.process, smallCall, in.callers).flatOut(t, func(int64) bool { return len(profiled) == 0 })
+		check(os.WriteFile(*profile, []byte(<-profiled), 0o600))
+	}
+}
+
+func TestLatency(t *testing.T) {
+	upstream := startUpstream(t)
+	in := install(t, upstream, usual)
+	targets := []*process{upstream, startNginx(t, upstream), startTraefik(t, upstream), in.process}
+	newLoad(in.process, smallCall, in.callers).warm(t)
+	time.Sleep(settle)
+
+	took := map[*process][][]time.Duration{}
+	for range *rounds {
+		for _, target := range targets {
+			took[target] = append(took[target], newLoad(target, smallCall, in.callers).paced(t, time.Millisecond, 3**roundTime))
+		}
+	}
+	percentile := func(target *process, p int) float64 {
+		return median(took[target], func(sorted []time.Duration) float64 { return micros(sorted[len(sorted)*p/100]) })
+	}
+	row := table(t, "1,000 calls/s\tadded p50 µs\tadded p99 µs\tpeak MiB")
+	for _, proxy := range targets[1:] {
+		row("%s\t%.0f\t%.0f\t%.0f", proxy.name,
+			percentile(proxy, 50)-percentile(upstream, 50), percentile(proxy, 99)-percentile(upstream, 99), proxy.memory("VmHWM"))
+	}
+}
+
+func TestScale(t *testing.T) {
+	sizes := []size{
+		{servers: 100, tenants: 1000, users: 10_000, tokens: 10_000},
+		{servers: 1000, tenants: 1000, users: 10_000, tokens: 10_000},
+		{servers: 100, tenants: 10_000, users: 10_000, tokens: 10_000},
+		{servers: 100, tenants: 1000, users: 10_000, tokens: 100_000},
+	}
+	upstream := startUpstream(t)
+	installations, loads, costs := map[size]*installation{}, map[size]*load{}, map[size][]cost{}
+	for _, size := range sizes {
+		installations[size] = install(t, upstream, size)
+	}
+	for size, in := range installations {
+		loads[size] = newLoad(in.process, smallCall, in.callers)
+		loads[size].warm(t)
+	}
+	for range *rounds {
+		for size, in := range installations {
+			costs[size] = append(costs[size], measure(t, loads[size], in.process, in))
+		}
+	}
+	row := table(t, "servers\ttenants\ttokens\tCPU µs\tchange\tMiB")
+	for _, size := range sizes {
+		spent := median(costs[size], cpu)
+		row("%d\t%d\t%d\t%.1f\t%+.0f%%\t%.0f", size.servers, size.tenants, size.tokens,
+			spent, 100*(spent/median(costs[sizes[0]], cpu)-1), installations[size].memory("VmRSS"))
+	}
+}

@@ -1,0 +1,182 @@
+//go:build bench
+
+package bench
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/postgres"
+	"github.com/toolquay/toolquay/internal/seal"
+	"github.com/toolquay/toolquay/internal/secret"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/token"
+	"github.com/toolquay/toolquay/internal/workload"
+)
+
+const publicURL = "https://mcp.example.com"
+
+// size is how much an installation holds. Tokens are dealt out to users and servers in turn, and
+// users to tenants. Half of the tokens are JWTs, and half API keys.
+type size struct{ servers, tenants, users, tokens int }
+
+var usual = size{servers: 10, tenants: 100, users: 1000, tokens: 1000}
+
+// installation is `toolquay gateway` with a Postgres of its own, and servers in a real API server
+// whose pods are all the upstream.
+type installation struct {
+	*process
+	db          *store.DB
+	postgresPID int
+	metrics     string
+	callers     []caller
+}
+
+type caller struct {
+	tenant, bearer string
+	server         catalog.Ref
+}
+
+func install(t *testing.T, upstream *process, size size) *installation {
+	namespace := cluster.Namespace(t)
+	for i := range size.servers {
+		declareServer(t, catalog.Ref{Namespace: namespace, Name: fmt.Sprint("s", i)}, upstream)
+	}
+
+	dir := must(os.MkdirTemp("", "toolquay-bench")) // Postgres may run as another user, who must reach it
+	check(os.Chmod(dir, 0o755))
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	database := must(postgres.Start(t.Context(), postgres.Config{Dir: filepath.Join(dir, "postgres"), Log: slog.New(slog.DiscardHandler)}))
+	t.Cleanup(database.Stop)
+	in := &installation{db: must(store.Open(t.Context(), database.URL())), metrics: freeAddress()}
+	t.Cleanup(in.db.Close)
+	check(in.db.Pool.QueryRow(t.Context(), `SELECT split_part(pg_read_file('postmaster.pid'), E'\n', 1)::int`).Scan(&in.postgresPID))
+
+	masterKey := seal.GenerateKey()
+	in.addCallers(t, masterKey, namespace, size)
+
+	address := freeAddress()
+	in.process = start(t, "toolquay", address, proxyCore, []string{
+		"KUBECONFIG=" + kubeconfig(t), "TOOLQUAY_DATABASE_URL=" + database.URL(), "TOOLQUAY_MASTER_KEY=" + masterKey,
+		"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://" + upstream.address + "/v1/traces",
+	}, binary(t), "gateway", "--listen", address, "--public-url", publicURL, "--watch-namespaces", namespace,
+		"--metrics-listen", in.metrics, "--profiling")
+	return in
+}
+
+func binary(t *testing.T) string {
+	path := filepath.Join(cluster.Root, "bin", "toolquay")
+	if out, err := exec.Command("go", "build", "-C", cluster.Root, "-o", path, "./cmd/toolquay").CombinedOutput(); err != nil {
+		t.Fatalf("go build: %v: %s", err, out)
+	}
+	return path
+}
+
+func kubeconfig(t *testing.T) string {
+	const form = `{"apiVersion": "v1", "kind": "Config", "current-context": "bench",
+		"contexts": [{"name": "bench", "context": {"cluster": "bench", "user": "bench"}}],
+		"clusters": [{"name": "bench", "cluster": {"server": %q, "certificate-authority": %q}}],
+		"users": [{"name": "bench", "user": {"client-certificate": %q, "client-key": %q}}]}`
+	config := cluster.Config
+	return writeFile(t, "kubeconfig", form, config.Host,
+		writeFile(t, "ca", "%s", config.CAData), writeFile(t, "cert", "%s", config.CertData), writeFile(t, "key", "%s", config.KeyData))
+}
+
+// declareServer plays the user, the operator and the kubelet.
+func declareServer(t *testing.T, ref catalog.Ref, upstream *process) {
+	server := &v1alpha1.MCPServer{
+		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
+		Spec: v1alpha1.MCPServerSpec{
+			Workload: v1alpha1.Workload{Image: "canned"},
+			Access: v1alpha1.Access{Tenants: []string{"*"}, Scopes: []v1alpha1.Scope{
+				{Name: "write", Tools: []string{"set_*"}}, {Name: "read", Tools: []string{"get_*"}},
+			}},
+			Limits: []v1alpha1.Limit{{Name: "daily", Per: v1alpha1.PerUser, Calls: 100_000_000, Window: "day"}},
+		},
+	}
+	cluster.MustCreate(t, server)
+	server.Status.Tools = []v1alpha1.Tool{{Name: streamedCall.tool}, {Name: largeCall.tool}, {Name: smallCall.tool}}
+	check(cluster.Status().Update(t.Context(), server))
+
+	host, port, _ := net.SplitHostPort(upstream.address)
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: ref.Namespace, Name: ref.Name,
+			Labels: labels.Merge(workload.Labels(ref.Name),
+				labels.Set{workload.LabelServerUID: string(server.UID), appsv1.DefaultDeploymentUniqueLabelKey: "1"}),
+			Annotations: map[string]string{workload.AnnotationServer: ref.Name, workload.AnnotationPort: port, workload.AnnotationPath: "/mcp"},
+			OwnerReferences: []metav1.OwnerReference{
+				{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: workload.Name(ref.Name) + "-1", UID: "1", Controller: new(true)},
+			},
+		},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "server", Image: "canned", SecurityContext: &corev1.SecurityContext{
+			RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false),
+			Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		}}}},
+	}
+	cluster.MustCreate(t, pod)
+	pod.Status = corev1.PodStatus{PodIP: host, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
+	check(cluster.Status().Update(t.Context(), pod))
+}
+
+func (in *installation) addCallers(t *testing.T, masterKey, namespace string, size size) {
+	ctx, pool := t.Context(), in.db.Pool
+	uuid := func(kind, n int) string { return fmt.Sprintf("%08x-0000-4000-8000-%012x", kind, n) }
+	tenantOf := func(user int) string { return fmt.Sprint("tenant-", user%size.tenants) }
+	insert := func(table, columns string, rows int, row func(int) []any) {
+		must(pool.CopyFrom(ctx, pgx.Identifier{table}, strings.Fields(columns), pgx.CopyFromSlice(rows, func(i int) ([]any, error) { return row(i), nil })))
+	}
+	keys := must(token.OpenKeys(ctx, in.db, must(seal.ParseKeyring(masterKey)), time.Now))
+	scopes := []string{"read"}
+
+	must(pool.Exec(ctx, `INSERT INTO clients (id, source, name, grant_types) VALUES ('bench', 'admin', 'bench', '{authorization_code}')`))
+	insert("tenants", "name", size.tenants, func(i int) []any { return []any{tenantOf(i)} })
+	insert("users", "id tenant email", size.users, func(i int) []any { return []any{uuid(1, i), tenantOf(i), fmt.Sprintf("user-%d@acme.example", i)} })
+	insert("sessions", "id tenant user_id server scopes client_id key_hash", size.tokens, func(i int) []any {
+		user := i % size.users
+		c := caller{tenant: tenantOf(user), server: catalog.Ref{Namespace: namespace, Name: fmt.Sprint("s", i%size.servers)}}
+		defer func() { in.callers = append(in.callers, c) }()
+		row := []any{uuid(2, i), c.tenant, uuid(1, user), c.server.String(), scopes}
+		if i%2 == 0 {
+			c.bearer = secret.New(secret.APIKey)
+			return append(row, nil, secret.Hash(c.bearer))
+		}
+		c.bearer = must(keys.SignAccess(token.Access{
+			Issuer: publicURL, Audience: publicURL + c.server.Path() + "/mcp",
+			Subject: uuid(1, user), ClientID: "bench", Tenant: c.tenant, SessionID: uuid(2, i), Scopes: scopes,
+		}))
+		return append(row, "bench", nil)
+	})
+	must(pool.Exec(ctx, `ANALYZE`))
+}
+
+// allocations returns how many objects the gateway has allocated so far.
+func (in *installation) allocations() (objects float64) {
+	_, value, _ := strings.Cut(get("http://"+in.metrics+"/metrics"), "\ngo_memstats_mallocs_total ")
+	must(fmt.Sscan(value, &objects))
+	return objects
+}
+
+func get(url string) string {
+	reply := must(http.Get(url))
+	defer reply.Body.Close()
+	return string(must(io.ReadAll(reply.Body)))
+}
