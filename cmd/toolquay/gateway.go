@@ -68,6 +68,7 @@ func (p *process) startGateway(flags *gatewayFlags, config gateway.Config) (http
 		return nil, err
 	}
 	p.Go(front.Run)
+	p.fastLane = true
 	return front, nil
 }
 

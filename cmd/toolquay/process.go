@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -29,11 +30,13 @@ type processFlags struct {
 	publicURL, defaultServer string
 	tlsCert, tlsKey          string
 	maxStale                 time.Duration
+	profiling                bool
 }
 
 func (f *processFlags) register(flags *pflag.FlagSet, host string) {
 	flags.StringVar(&f.listen, "listen", host+":8000", "`address` to serve on")
 	flags.StringVar(&f.metricsListen, "metrics-listen", host+":9464", "`address` of /metrics; empty turns it off")
+	flags.BoolVar(&f.profiling, "profiling", false, "serve Go's profiles at /debug/pprof/ beside /metrics")
 	flags.StringVar(&f.publicURL, "public-url", "", "`URL` that clients use: https, or loopback (default: localhost, at the port of --listen)")
 	flags.StringVar(&f.defaultServer, "default-server", "", "`server` at /mcp, as namespace/name")
 	flags.DurationVar(&f.maxStale, "max-stale", authn.DefaultMaxStale, "how long known tokens keep working while Postgres is away")
@@ -54,6 +57,8 @@ type process struct {
 	site      *site.Site
 	listener  net.Listener
 	tls       *tls.Config
+	// fastLane is set if the process serves MCP calls, where the cost of each request matters.
+	fastLane bool
 	// metricsURL is empty if metrics are not served.
 	metricsURL string
 
@@ -129,6 +134,10 @@ func (p *process) startTelemetry(ctx context.Context, service string) error {
 	p.metricsURL = fmt.Sprintf("http://%s/metrics", serve.LocalAddress(listener))
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", started.MetricsHandler())
+	if p.flags.profiling {
+		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 	p.Go(func(ctx context.Context) error {
 		return serve.HTTP(ctx, listener, serve.Config{Handler: mux, Log: started.Log})
 	})
@@ -158,6 +167,6 @@ func (p *process) identity() *token.IdentitySigner {
 func (p *process) serve(handler http.Handler, linger time.Duration) {
 	p.telemetry.Log.Info("listening", "address", p.listener.Addr().String(), "url", p.site.URL(), "version", buildVersion())
 	p.Go(func(ctx context.Context) error {
-		return serve.HTTP(ctx, p.listener, serve.Config{Handler: handler, Log: p.telemetry.Log, TLS: p.tls, Linger: linger})
+		return serve.HTTP(ctx, p.listener, serve.Config{Handler: handler, Log: p.telemetry.Log, TLS: p.tls, FastLane: p.fastLane, Linger: linger})
 	})
 }

@@ -120,7 +120,7 @@ func (r *rig) start(adjust ...func(*gateway.Config)) *replica {
 	g := must(gateway.New(config))
 	stopBackground := r.run(g.Run)
 	stopServing := r.run(func(ctx context.Context) error {
-		return serve.HTTP(ctx, listener, serve.Config{Handler: g, Log: r.telemetry.Log, Grace: patience})
+		return serve.HTTP(ctx, listener, serve.Config{Handler: g, Log: r.telemetry.Log, FastLane: true, Grace: patience})
 	})
 	return &replica{t: r.t, url: config.Advertise, drain: func() {
 		stopServing()
