@@ -54,7 +54,7 @@ func TestUserPicksAmongTheServersThatFit(t *testing.T) {
 	wantEqual(t, "the only server", in.claims(client.tokens(outsider)).Audience, weatherURL)
 
 	picker := in.signedIn(staffer).Get(client.authorizeURL())
-	wantPage(t, picker, http.StatusOK, weatherURL, ordersURL)
+	wantPage(t, picker, http.StatusOK, "default/weather", "default/orders")
 	if strings.Contains(picker.HTML, "payroll") {
 		t.Error("the picker shows a server that the user may not use")
 	}

@@ -13,7 +13,7 @@ func TestConsentSaysWhoAsksForWhat(t *testing.T) {
 	client := app{in: in, id: registered.get("client_id")}
 	page := in.signedIn(staffer).Get(client.authorizeURL("resource", ordersURL, "redirect_uri", ""))
 
-	wantPage(t, page, http.StatusOK, "Allow <b>Notes</b> to use orders?", "Name not verified", "notes.example", staffer, "See your orders")
+	wantPage(t, page, http.StatusOK, "Allow <b>Notes</b> to use orders?", "Name not verified", "notes.example", "default/orders", staffer, "See your orders")
 	wantEqual(t, "scopes", strings.Join(page.Fields["scope"], " "), "read:orders")
 	wantEqual(t, "tools", strings.Join(page.Fields["tool"], " "), "list_orders query_order")
 	policy := page.Header.Get("Content-Security-Policy")

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/access"
@@ -71,6 +72,10 @@ func (s *Server) renderConsent(w http.ResponseWriter, r *http.Request, request a
 		view := scopeView{Name: scope.Name, Description: scope.Description}
 		for _, tool := range of.tools(who, access.Grant{Scopes: []string{scope.Name}}) {
 			if !slices.Contains(shown.Tools, tool.Name) {
+				// What follows a description's first sentence is written for a model.
+				if end := strings.Index(tool.Summary, ". "); end > 0 {
+					tool.Summary = tool.Summary[:end+1]
+				}
 				shown.Tools, view.Tools = append(shown.Tools, tool.Name), append(view.Tools, tool)
 			}
 		}

@@ -16,8 +16,6 @@ type target struct {
 	// Name is what the session stores.
 	Name               string
 	Title, Description string
-	// URL is the audience of the session's tokens.
-	URL string
 
 	policy   *access.Policy
 	tools    func(access.Principal, access.Grant) []v1alpha1.Tool
@@ -30,12 +28,11 @@ var managementPolicy = access.Compile(v1alpha1.Access{
 	Scopes:  []v1alpha1.Scope{{Name: access.AdminScope, Description: "Manage everything that you may manage: users, clients, keys and sessions"}},
 })
 
-func (s *Server) serverTarget(server *catalog.Server) target {
+func serverTarget(server *catalog.Server) target {
 	return target{
 		Name:        server.Ref.String(),
 		Title:       server.Title(),
 		Description: server.Spec.Description,
-		URL:         s.site.ServerURL(server.Ref),
 		policy:      server.Policy,
 		tools:       server.Tools,
 		toolItem:    server.ToolItem,
@@ -46,7 +43,7 @@ func (s *Server) serverTarget(server *catalog.Server) target {
 func (s *Server) findTarget(name string) (target, bool) {
 	if name == access.ManagementAPI {
 		return target{
-			Name: name, Title: "the management API", URL: s.site.APIURL(), policy: managementPolicy,
+			Name: name, Title: "the management API", policy: managementPolicy,
 			tools: func(access.Principal, access.Grant) []v1alpha1.Tool { return nil },
 		}, true
 	}
@@ -54,7 +51,7 @@ func (s *Server) findTarget(name string) (target, bool) {
 	if !ok {
 		return target{}, false
 	}
-	return s.serverTarget(server), true
+	return serverTarget(server), true
 }
 
 // audience is the URL of the target with a name, whether or not it exists now.
@@ -123,9 +120,9 @@ func (s *Server) candidates(who access.Principal, requested []string) []target {
 		if !server.Policy.Admits(who) {
 			continue
 		}
-		open = append(open, s.serverTarget(server))
+		open = append(open, serverTarget(server))
 		if len(among(requested, server.Policy.Widest(who).Scopes)) > 0 {
-			knowing = append(knowing, s.serverTarget(server))
+			knowing = append(knowing, serverTarget(server))
 		}
 	}
 	if len(knowing) > 0 {

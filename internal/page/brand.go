@@ -34,6 +34,8 @@ type Brand struct {
 type look struct {
 	Name string
 	Logo template.URL
+	// Plain pages have no provider's name or logo, and show toolquay's own mark.
+	Plain bool
 	// logoSource is what the content security policy must allow for the logo.
 	logoSource string
 	// colors is the end of the stylesheet.
@@ -44,6 +46,7 @@ var hexColor = regexp.MustCompile(`^#?([0-9a-f]{3}|[0-9a-f]{6})$`)
 
 func (b Brand) look() (look, error) {
 	result := look{Name: cmp.Or(strings.TrimSpace(b.Name), defaultName), Logo: template.URL(b.Logo)}
+	result.Plain = result.Name == defaultName && b.Logo == ""
 	if utf8.RuneCountInString(result.Name) > maxNameLength {
 		return look{}, fmt.Errorf("the brand's name may have at most %d characters", maxNameLength)
 	}
