@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/secret"
 	"github.com/toolquay/toolquay/internal/store"
-	"github.com/toolquay/toolquay/internal/websession"
 )
 
 var (
@@ -43,12 +43,11 @@ func (s *Server) redeemCode(r *http.Request, caller client) (issued, error) {
 		}
 		return issued{}, errDeadCode
 	}
-	scopes, err := s.usableScopes(r.PostForm, websession.User{User: found.User, TenantLabels: found.Labels}, code.Server, code.Scopes)
-	if err != nil {
+	who := access.Principal{Tenant: found.Tenant, TenantLabels: found.Labels, Groups: found.Groups}
+	if code.Scopes, err = s.usableScopes(r.PostForm, who, code.Server, code.Scopes); err != nil {
 		return issued{}, err
 	}
-	code.Scopes = scopes
-	return s.startSession(r.Context(), caller, code, found.User.Tenant)
+	return s.startSession(r.Context(), caller, code, found.Tenant)
 }
 
 // checkProof checks that whoever redeems a code is who asked for it. OAuth 2.1 no longer asks for

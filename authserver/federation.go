@@ -84,6 +84,6 @@ func (s *Server) providerFailed(r *http.Request, provider store.IdentityProvider
 		Title:  "Your identity provider is unavailable",
 		Text:   "The identity provider " + provider.Name + " cannot be reached, or its answer cannot be used. Try again in a moment, and tell your administrator if this goes on.",
 		Retry:  websession.LoginURL(next),
-		Cause:  fmt.Errorf("identity provider %s: %w", provider.Name, cause),
+		Cause:  fmt.Errorf("identity provider %s: %.1000s", provider.Name, cause.Error()), // it may quote a whole reply
 	}
 }

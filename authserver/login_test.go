@@ -20,7 +20,7 @@ func TestSignInsAreJudgedRecordedAndCounted(t *testing.T) {
 		config.Telemetry.Meters = sdkmetric.NewMeterProvider(sdkmetric.WithReader(metrics))
 	})
 	in.exec(`UPDATE tenants SET disabled = true WHERE name = 'globex'`)
-	form := in.browser().Get(issuer + "/login")
+	form := in.browser().Get(loginURL)
 
 	wantPage(t, form.SignIn("not an email", "x"), http.StatusBadRequest, "Enter an email address")
 	wantPage(t, form.SignIn(staffer, "wrong"), http.StatusUnauthorized, "email or the password is wrong")
@@ -55,7 +55,7 @@ func TestSignInsAreJudgedRecordedAndCounted(t *testing.T) {
 func TestGuessingLocksNobodyOut(t *testing.T) {
 	in := newInstallation(t)
 	in.oneReplica()
-	stranger := in.browser().Get(issuer + "/login")
+	stranger := in.browser().Get(loginURL)
 	for range 10 {
 		wantPage(t, stranger.SignIn(staffer, "guess"), http.StatusUnauthorized, "wrong")
 	}
@@ -64,7 +64,7 @@ func TestGuessingLocksNobodyOut(t *testing.T) {
 	wantEqual(t, "has Retry-After", limited.Header.Get("Retry-After") != "", true)
 
 	in.signedIn(staffer)
-	elsewhere := pagetest.New(t, network{in: in, address: "192.0.2.2"}).Get(issuer + "/login")
+	elsewhere := pagetest.New(t, network{in: in, address: "192.0.2.2"}).Get(loginURL)
 	wantPage(t, elsewhere.SignIn(staffer, "typo"), http.StatusUnauthorized, "wrong")
 }
 
@@ -89,7 +89,7 @@ func TestBrowserIsSignedOut(t *testing.T) {
 	client := in.publicApp()
 	for name, end := range map[string]func(*pagetest.Browser){
 		"on request": func(browser *pagetest.Browser) {
-			browser.Post(issuer+"/logout", browser.Get(issuer+"/login").Fields)
+			browser.Post(issuer+"/logout", browser.Get(loginURL).Fields)
 		},
 		"after 12 hours": func(*pagetest.Browser) { in.advance(12 * time.Hour) },
 		"by a new password": func(*pagetest.Browser) {
@@ -107,4 +107,16 @@ func TestBrowserIsSignedOut(t *testing.T) {
 		wantEqual(t, "asked to sign in "+name, browser.Get(client.authorizeURL()).Fields.Has("password"), true)
 		wantPage(t, consent.Approve(), http.StatusForbidden, "out of date")
 	}
+}
+
+func TestSignInAttemptsAreLimitedByAddress(t *testing.T) {
+	in := newInstallation(t)
+	in.oneReplica()
+	form := in.browser().Get(loginURL)
+	for range 1000 {
+		wantEqual(t, "status", form.SignIn("", "").Status, http.StatusBadRequest)
+	}
+	wantPage(t, form.SignIn(staffer, thePassword), http.StatusTooManyRequests, "too many attempts")
+	elsewhere := pagetest.New(t, network{in: in, address: "192.0.2.2"}).Get(loginURL)
+	wantPage(t, elsewhere.SignIn(staffer, thePassword), http.StatusOK, "signed in")
 }

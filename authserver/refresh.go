@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/secret"
 	"github.com/toolquay/toolquay/internal/store"
-	"github.com/toolquay/toolquay/internal/websession"
 )
 
 // refresh rotates a refresh token. Within the grace each repeat gets a successor of its own, so
@@ -28,7 +28,8 @@ func (s *Server) refresh(r *http.Request, caller client) (issued, error) {
 	if err != nil {
 		return issued{}, fmt.Errorf("look up a refresh token: %w", err)
 	}
-	scopes, err := s.usableScopes(r.PostForm, websession.User{User: found.User, TenantLabels: found.Labels}, session.Server, session.Scopes)
+	who := access.Principal{Tenant: session.Tenant, TenantLabels: found.Labels, Groups: found.Groups}
+	scopes, err := s.usableScopes(r.PostForm, who, session.Server, session.Scopes)
 	if err != nil {
 		return issued{}, err
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/store"
 	"github.com/toolquay/toolquay/internal/token"
-	"github.com/toolquay/toolquay/internal/websession"
 )
 
 const (
@@ -115,7 +115,7 @@ func (s *Server) writeTokens(w http.ResponseWriter, caller client, result issued
 // usableScopes returns those of a grant's scopes that its user may still have, provided that form
 // names no other server. A server that is missing for the moment is the gateway's to refuse: an
 // error here would make the client throw its grant away.
-func (s *Server) usableScopes(form url.Values, user websession.User, server string, scopes []string) ([]string, error) {
+func (s *Server) usableScopes(form url.Values, who access.Principal, server string, scopes []string) ([]string, error) {
 	named, err := s.namedTarget(form)
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (s *Server) usableScopes(form url.Values, user websession.User, server stri
 		return nil, invalidTarget("this grant is for %s: authorize again for another server", s.audience(server))
 	}
 	if granted, ok := s.findTarget(server); ok {
-		scopes = among(granted.policy.Widest(user.Principal()).Scopes, scopes)
+		scopes = among(granted.policy.Widest(who).Scopes, scopes)
 	}
 	if len(scopes) == 0 {
 		return nil, invalidGrant("the user may no longer use what was granted: authorize again")

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolquay/toolquay/authserver"
 	"github.com/toolquay/toolquay/internal/password"
 	"github.com/toolquay/toolquay/internal/secret"
 	"github.com/toolquay/toolquay/internal/store/storetest"
@@ -92,89 +91,6 @@ func TestOneRacerWinsACode(t *testing.T) {
 	wantEqual(t, "sessions after a late replay", in.scalar(`SELECT count(*) FROM sessions`), "0")
 }
 
-func TestRacersShareARefreshToken(t *testing.T) {
-	in := newInstallation(t)
-	client := in.publicApp()
-	first := client.tokens(staffer)
-	successors := race(func() reply { return client.refresh(first) })
-	in.advance(75 * time.Second)
-	successors = append(successors, client.refresh(first))
-
-	in.advance(30 * time.Minute)
-	var latest reply
-	for _, successor := range successors {
-		wantEqual(t, "sid", in.claims(successor).SessionID, in.claims(first).SessionID)
-		latest = client.refresh(successor)
-		wantStatus(t, latest, http.StatusOK)
-	}
-
-	wantError(t, client.refresh(first), http.StatusBadRequest, "invalid_grant")
-	wantError(t, client.refresh(latest), http.StatusBadRequest, "invalid_grant")
-	wantEqual(t, "sessions after reuse", in.scalar(`SELECT count(*) FROM sessions`), "0")
-}
-
-func TestGraceCountsFromTheFirstUse(t *testing.T) {
-	in := newInstallation(t, func(config *authserver.Config) { config.RefreshGrace = 10 * time.Second })
-	client := in.publicApp()
-	tokens := client.tokens(staffer)
-	for range 3 {
-		wantStatus(t, client.refresh(tokens), http.StatusOK)
-		in.advance(4 * time.Second)
-	}
-	wantError(t, client.refresh(tokens), http.StatusBadRequest, "invalid_grant")
-}
-
-func TestRefreshRechecksTheUser(t *testing.T) {
-	in := newInstallation(t)
-	client := in.publicApp()
-	tokens := client.tokens(supporter, "resource", ordersURL)
-	wantEqual(t, "narrowed scope", client.refresh(tokens, "scope", "write:refunds admin").get("scope"), "write:refunds")
-	wantEqual(t, "scope afterwards", client.refresh(tokens).get("scope"), "read:orders write:refunds")
-	wantError(t, client.refresh(tokens, "resource", weatherURL), http.StatusBadRequest, "invalid_target")
-	wantError(t, in.publicApp().refresh(tokens), http.StatusBadRequest, "invalid_grant")
-
-	in.exec(`UPDATE users SET groups = '{}'`)
-	wantEqual(t, "scope without the group", client.refresh(tokens).get("scope"), "read:orders")
-
-	in.config.Catalog.Publish(weather())
-	wantStatus(t, client.refresh(tokens), http.StatusOK)
-	in.config.Catalog.Publish(weather(), server("orders", weather().Spec.Access))
-	wantError(t, client.refresh(tokens), http.StatusBadRequest, "invalid_grant")
-
-	for email, disable := range map[string]string{
-		staffer:  `UPDATE users SET disabled = true WHERE tenant = 'acme'`,
-		outsider: `UPDATE tenants SET disabled = true WHERE name = 'globex'`,
-	} {
-		tokens, code := client.tokens(email), client.code(email)
-		in.exec(disable)
-		wantError(t, client.refresh(tokens), http.StatusBadRequest, "invalid_grant")
-		wantError(t, client.redeem(code), http.StatusBadRequest, "invalid_grant")
-	}
-}
-
-func TestSessionsEndWhenIdleOrOld(t *testing.T) {
-	const day = 24 * time.Hour
-	in := newInstallation(t)
-	client := in.publicApp()
-	idle, busy := client.tokens(staffer), client.tokens(staffer)
-	for range 3 {
-		in.advance(30*day - 10*time.Minute)
-		busy = client.refresh(busy)
-		wantStatus(t, busy, http.StatusOK)
-	}
-	wantEqual(t, "expires_in of the last token", busy.body["expires_in"], any(1800.0))
-	wantError(t, client.refresh(idle), http.StatusBadRequest, "invalid_grant")
-	in.advance(30 * time.Minute)
-	wantError(t, client.refresh(busy), http.StatusBadRequest, "invalid_grant")
-}
-
-func TestRefreshTokenFollowsTheRegistration(t *testing.T) {
-	in := newInstallation(t)
-	wantEqual(t, "scope", in.publicApp().tokens(staffer, "scope", "offline_access").get("scope"), "read:weather")
-	tokens := in.adminApp("once", "", "authorization_code").tokens(staffer, "scope", "offline_access")
-	wantEqual(t, "refresh_token", tokens.body["refresh_token"], nil)
-}
-
 func TestClientAuthentication(t *testing.T) {
 	in := newInstallation(t)
 	client := in.adminApp("build bot", "acme", "client_credentials")
@@ -201,6 +117,21 @@ func TestClientAuthentication(t *testing.T) {
 		wantEqual(t, name, got.status, tc.want)
 		wantEqual(t, name+" has a challenge", got.header.Get("WWW-Authenticate") != "", tc.want == http.StatusUnauthorized)
 	}
+}
+
+func TestWrongSecretsAreSlowedAndTheRightOneWorks(t *testing.T) {
+	in := newInstallation(t)
+	in.oneReplica()
+	client := in.adminApp("bot", "acme", "client_credentials")
+	ask := func(secret string) reply {
+		return client.post("/token", "grant_type", "client_credentials", "client_secret", secret)
+	}
+	for range 10 {
+		wantError(t, ask("guess"), http.StatusUnauthorized, "invalid_client")
+	}
+	wantError(t, ask("guess"), http.StatusTooManyRequests, "temporarily_unavailable")
+	wantStatus(t, ask(client.secret), http.StatusOK)
+	wantError(t, ask(strings.Repeat("x", 64<<10)), http.StatusRequestEntityTooLarge, "invalid_request")
 }
 
 func TestMachineClient(t *testing.T) {

@@ -104,7 +104,7 @@ func (q *Queries) CreateRefreshToken(ctx context.Context, arg CreateRefreshToken
 }
 
 const getCode = `-- name: GetCode :one
-SELECT c.hash, c.client_id, c.user_id, c.session_id, c.redirect_uri, c.code_challenge, c.server, c.scopes, c.tools, c.used_at, c.expires_at, u.id, u.tenant, u.email, u.password_hash, u.issuer, u.subject, u.groups, u.admin, u.platform_admin, u.disabled, u.created_at, t.labels
+SELECT c.hash, c.client_id, c.user_id, c.session_id, c.redirect_uri, c.code_challenge, c.server, c.scopes, c.tools, c.used_at, c.expires_at, u.tenant, u.groups, t.labels
 FROM authorization_codes c
 JOIN users u ON u.id = c.user_id AND NOT u.disabled
 JOIN tenants t ON t.name = u.tenant AND NOT t.disabled
@@ -113,7 +113,8 @@ WHERE c.hash = $1 AND c.expires_at > $2
 
 type GetCodeRow struct {
 	AuthorizationCode AuthorizationCode
-	User              User
+	Tenant            string
+	Groups            []string
 	Labels            Labels
 }
 
@@ -133,38 +134,32 @@ func (q *Queries) GetCode(ctx context.Context, hash []byte, now time.Time) (GetC
 		&i.AuthorizationCode.Tools,
 		&i.AuthorizationCode.UsedAt,
 		&i.AuthorizationCode.ExpiresAt,
-		&i.User.ID,
-		&i.User.Tenant,
-		&i.User.Email,
-		&i.User.PasswordHash,
-		&i.User.Issuer,
-		&i.User.Subject,
-		&i.User.Groups,
-		&i.User.Admin,
-		&i.User.PlatformAdmin,
-		&i.User.Disabled,
-		&i.User.CreatedAt,
+		&i.Tenant,
+		&i.Groups,
 		&i.Labels,
 	)
 	return i, err
 }
 
 const getRefreshGrant = `-- name: GetRefreshGrant :one
-SELECT s.id, s.tenant, s.user_id, s.client_id, s.key_hash, s.key_name, s.server, s.scopes, s.tools, s.created_at, s.expires_at, u.id, u.tenant, u.email, u.password_hash, u.issuer, u.subject, u.groups, u.admin, u.platform_admin, u.disabled, u.created_at, t.labels
-FROM refresh_tokens r
-JOIN sessions s ON s.id = r.session_id
-JOIN users u ON u.id = s.user_id AND NOT u.disabled
-JOIN tenants t ON t.name = s.tenant AND NOT t.disabled
-WHERE r.hash = $1 AND r.expires_at > $2 AND (s.expires_at IS NULL OR s.expires_at > $2)
+SELECT s.id, s.tenant, s.user_id, s.client_id, s.key_hash, s.key_name, s.server, s.scopes, s.tools, s.created_at, s.expires_at,
+       (SELECT u.groups FROM users u WHERE u.id = s.user_id) AS groups,
+       (SELECT t.labels FROM tenants t WHERE t.name = s.tenant) AS labels
+FROM sessions s
+WHERE s.id = (SELECT r.session_id FROM refresh_tokens r WHERE r.hash = $1 AND r.expires_at > $2)
+  AND (s.expires_at IS NULL OR s.expires_at > $2)
+  AND NOT (SELECT u.disabled FROM users u WHERE u.id = s.user_id)
+  AND NOT (SELECT t.disabled FROM tenants t WHERE t.name = s.tenant)
 `
 
 type GetRefreshGrantRow struct {
 	Session Session
-	User    User
+	Groups  []string
 	Labels  Labels
 }
 
-// GetRefreshGrant finds the live session of a token that has not expired, used or not.
+// GetRefreshGrant finds the live session of a token that has not expired, used or not. A query is
+// planned on every call, for PgBouncer's sake, and these subqueries plan much faster than joins.
 func (q *Queries) GetRefreshGrant(ctx context.Context, hash []byte, now time.Time) (GetRefreshGrantRow, error) {
 	row := q.db.QueryRow(ctx, getRefreshGrant, hash, now)
 	var i GetRefreshGrantRow
@@ -180,17 +175,7 @@ func (q *Queries) GetRefreshGrant(ctx context.Context, hash []byte, now time.Tim
 		&i.Session.Tools,
 		&i.Session.CreatedAt,
 		&i.Session.ExpiresAt,
-		&i.User.ID,
-		&i.User.Tenant,
-		&i.User.Email,
-		&i.User.PasswordHash,
-		&i.User.Issuer,
-		&i.User.Subject,
-		&i.User.Groups,
-		&i.User.Admin,
-		&i.User.PlatformAdmin,
-		&i.User.Disabled,
-		&i.User.CreatedAt,
+		&i.Groups,
 		&i.Labels,
 	)
 	return i, err

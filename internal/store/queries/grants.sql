@@ -4,7 +4,7 @@ VALUES (@hash, @client_id, @user_id, @redirect_uri, @code_challenge, @server, @s
 
 -- GetCode finds a code that has not expired, of a user who is in good standing.
 -- name: GetCode :one
-SELECT sqlc.embed(c), sqlc.embed(u), t.labels
+SELECT sqlc.embed(c), u.tenant, u.groups, t.labels
 FROM authorization_codes c
 JOIN users u ON u.id = c.user_id AND NOT u.disabled
 JOIN tenants t ON t.name = u.tenant AND NOT t.disabled
@@ -23,14 +23,17 @@ RETURNING *;
 -- name: CreateRefreshToken :exec
 INSERT INTO refresh_tokens (hash, session_id, expires_at) VALUES (@hash, @session_id, @expires_at);
 
--- GetRefreshGrant finds the live session of a token that has not expired, used or not.
+-- GetRefreshGrant finds the live session of a token that has not expired, used or not. A query is
+-- planned on every call, for PgBouncer's sake, and these subqueries plan much faster than joins.
 -- name: GetRefreshGrant :one
-SELECT sqlc.embed(s), sqlc.embed(u), t.labels
-FROM refresh_tokens r
-JOIN sessions s ON s.id = r.session_id
-JOIN users u ON u.id = s.user_id AND NOT u.disabled
-JOIN tenants t ON t.name = s.tenant AND NOT t.disabled
-WHERE r.hash = @hash AND r.expires_at > @now AND (s.expires_at IS NULL OR s.expires_at > @now);
+SELECT sqlc.embed(s),
+       (SELECT u.groups FROM users u WHERE u.id = s.user_id) AS groups,
+       (SELECT t.labels FROM tenants t WHERE t.name = s.tenant) AS labels
+FROM sessions s
+WHERE s.id = (SELECT r.session_id FROM refresh_tokens r WHERE r.hash = @hash AND r.expires_at > @now)
+  AND (s.expires_at IS NULL OR s.expires_at > @now)
+  AND NOT (SELECT u.disabled FROM users u WHERE u.id = s.user_id)
+  AND NOT (SELECT t.disabled FROM tenants t WHERE t.name = s.tenant);
 
 -- RotateRefreshToken adds a successor to a token that is unused, or was first used after grace_from.
 -- It locks the session before the token, as a revocation does, so that the two cannot deadlock.
