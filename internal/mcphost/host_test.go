@@ -201,7 +201,7 @@ func TestPlainRequests(t *testing.T) {
 
 func TestPastTheLimitClientsAreServedWithoutASession(t *testing.T) {
 	host := newHost(t, mcphost.Config{})
-	for opened := 0; opened <= 2000; opened++ {
+	for opened := range 2001 {
 		w := httptest.NewRecorder()
 		host.ServeHTTP(w, newPost("/mcp", initialize(envelope.LatestLegacy)))
 		if hasSession := w.Header().Get(envelope.HeaderSession) != ""; w.Code != http.StatusOK || hasSession != (opened < 2000) {

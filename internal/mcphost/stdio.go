@@ -29,7 +29,7 @@ func (h *Host) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) erro
 	accepted, feed := io.Pipe()
 	go func() { feed.CloseWithError(lines.copy(feed, in)) }()
 	err := h.server.Run(ctx, &mcp.IOTransport{Reader: accepted, Writer: lines})
-	if ctx.Err() != nil {
+	if errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err

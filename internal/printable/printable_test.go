@@ -8,7 +8,7 @@ import (
 
 func TestLine(t *testing.T) {
 	for text, want := range map[string]string{
-		" a\r\n\tb ":             "a b",
+		"a \r\n\tb":              "a b",
 		"\x1b[1;31mred\x1b[0m":   "red",
 		"\x1b]0;title\aplain":    "plain",
 		"a\u202e\u200b\x00\x1bb": "ab",

@@ -73,6 +73,7 @@ func TestLingeringServerAnswersAndSendsClientsAway(t *testing.T) {
 	}
 	defer listener.Close()
 	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
 	go func() {
 		_ = serve.HTTP(ctx, listener, serve.Config{Handler: http.NotFoundHandler(), Log: slog.New(slog.DiscardHandler), Linger: time.Hour})
 	}()

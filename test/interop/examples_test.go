@@ -3,23 +3,15 @@
 package interop
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/toolquay/toolquay/test/internal/node"
+	"github.com/toolquay/toolquay/test/internal/stack"
 )
 
 func TestClientsUseTheExamplesOverStdio(t *testing.T) {
 	t.Parallel()
-	programs := t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-o", programs, "../../cmd/weather", "../../cmd/orders")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
 	for _, example := range []struct{ name, tool, argument, answer string }{
 		{"weather", "get_weather", "city=Beijing", "Sunny"},
 		{"orders", "query_order", "order_id=ORD-1001", "199.00"},
@@ -30,7 +22,7 @@ func TestClientsUseTheExamplesOverStdio(t *testing.T) {
 				t.Errorf("%q is missing from:\n%s", want, output)
 			}
 		}
-		program := filepath.Join(programs, example.name)
+		program := stack.Build(t, "cmd/"+example.name)
 		t.Run(example.name+"/mcporter", func(t *testing.T) {
 			w := node.New(t, node.Mcporter)
 			config := w.WriteFile("mcporter.json", `{"imports": [], "mcpServers": {}}`)
