@@ -21,7 +21,7 @@ func configCommand() *cobra.Command {
 	return leaf(cmd, func(r *run, args []string) error {
 		client, err := clientconfig.Find(*name)
 		if err != nil {
-			return usage(cmd, "--client %v", err)
+			return usage(cmd, "--client: %v", err)
 		}
 		if *auth != "" && *auth != "oauth" && *auth != "key" {
 			return usage(cmd, "--auth must be oauth or key, not %q", *auth)

@@ -43,14 +43,12 @@ func connect(cmd *cobra.Command) (*run, error) {
 		return r, err
 	}
 	folder := setting(cmd, "data-dir")
-	if folder != "" {
-		saved = login{} // a folder that was asked for by name outranks it
-	}
 	folderURL, err := readFolder(folder, datadir.URL)
 	if err != nil {
 		return r, err
 	}
-	address, err := parseURL(cmd, cmp.Or(setting(cmd, "url"), saved.URL, folderURL, defaultURL))
+	namedFolderURL := either(folder == "", "", folderURL)
+	address, err := parseURL(cmd, cmp.Or(setting(cmd, "url"), namedFolderURL, saved.URL, folderURL, defaultURL))
 	if err != nil {
 		return r, err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -50,6 +51,9 @@ func ExitCode(err error) int {
 	if failed, ok := errors.AsType[failure](err); ok {
 		return failed.exitCode
 	}
+	if strings.HasPrefix(err.Error(), "unknown command") { // cobra gives this error no type
+		return exitUsage
+	}
 	return exitFailed
 }
 
@@ -70,6 +74,8 @@ func (r *run) explain(err error) error {
 		if r.Bearer == "" {
 			failed.message, failed.next = "there is no token for "+r.URL, fmt.Sprintf("Run `toolquay login`, or set %s.", fromAdminToken)
 		}
+	case codes.PermissionDenied:
+		failed.next = fmt.Sprintf("The token came from %s. `toolquay login` signs in as someone else.", r.source)
 	case codes.NotFound:
 		failed.next = r.whereToLook()
 	case codes.Unavailable:

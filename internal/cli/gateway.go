@@ -143,9 +143,8 @@ func (g *gatewayTransport) explain(err error) error {
 		return *last
 	}
 	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		const legacyResourceNotFound = -32002
-		if answer.Code == jsonrpc.CodeInvalidParams || answer.Code == legacyResourceNotFound {
-			return failure{exitCode: exitNotFound, message: answer.Message}
+		if answer.Code == jsonrpc.CodeInvalidParams {
+			return failure{exitCode: exitUsage, message: answer.Message}
 		}
 		return fmt.Errorf("the server failed: %s", answer.Message)
 	}

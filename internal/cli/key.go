@@ -35,8 +35,8 @@ func showNewKey(r *run, key *pb.Key, err error) error {
 	if err != nil || r.json {
 		return show(r, keyTable, key, err)
 	}
-	r.note("Made the key %s for %s, with %s. It expires: %s. Keep it now: it cannot be shown again.",
-		key.SessionId, key.Server, joined(key.Scopes), when(key.ExpireTime))
+	until := either(key.ExpireTime == nil, "it is revoked", when(key.ExpireTime))
+	r.note("This key for %s has the id %s, and works until %s. It cannot be shown again.", key.Server, key.SessionId, until)
 	return r.printText(key.GetKey())
 }
 

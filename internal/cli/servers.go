@@ -33,6 +33,9 @@ func serversCommand() *cobra.Command {
 		if len(args) == 0 {
 			return list(r, pages, serverTable, request, pb.NewRegistryServiceClient(r).ListServers, (*pb.ListServersResponse).GetServers)
 		}
+		if request.Search != "" || *pages != (paging{}) {
+			return usage(cmd, "--search, --limit and --page-token are for the list, not for one server")
+		}
 		server, err := r.server(args[0])
 		return show(r, serverTable, server, err, serverDetails(server)...)
 	})

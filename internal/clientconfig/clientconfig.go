@@ -44,7 +44,7 @@ func Find(name string) (Client, error) {
 			return client, nil
 		}
 	}
-	return Client{}, fmt.Errorf("%q is not one of %s", name, strings.Join(Names(), ", "))
+	return Client{}, fmt.Errorf("name one of %s", strings.Join(Names(), ", "))
 }
 
 // Names lists the names that Find knows.

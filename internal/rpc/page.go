@@ -54,9 +54,14 @@ func ClosePage[Key, Row, Item any](page Page[Key], rows []Row, key func(Row) Key
 	if len(rows) <= page.Size {
 		return items, ""
 	}
-	encoded, err := json.Marshal(key(rows[page.Size-1]))
+	return items, page.Token(key(rows[page.Size-1]))
+}
+
+// Token returns the token for the page after key. ClosePage does this for a list that has an end.
+func (Page[Key]) Token(key Key) string {
+	encoded, err := json.Marshal(key)
 	if err != nil {
 		panic(err) // keys are strings, numbers and times
 	}
-	return items, base64.RawURLEncoding.EncodeToString(encoded)
+	return base64.RawURLEncoding.EncodeToString(encoded)
 }

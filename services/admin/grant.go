@@ -59,7 +59,7 @@ func (t tx) grantFor(h holder, key *pb.Key) (catalog.Ref, access.Grant, error) {
 		return ref, access.Grant{}, status.Errorf(codes.FailedPrecondition,
 			"the server %s is not open to the tenant %s with the groups %v: see its spec.access", ref, who.Tenant, who.Groups)
 	default:
-		return ref, access.Grant{}, status.Errorf(codes.NotFound, "there is no server %q that this key could use", ref)
+		return ref, access.Grant{}, status.Errorf(codes.NotFound, "there is no server %q that this user or tenant may use", ref)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 
 	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
 	"github.com/toolquay/toolquay/internal/access"
-	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/rpc"
 	"github.com/toolquay/toolquay/internal/store"
 )
@@ -101,12 +100,10 @@ func listSessions[Item any](
 	if err != nil {
 		return nil, "", err
 	}
-	if filter.Server != "" && filter.Server != access.ManagementAPI {
-		ref, err := catalog.ParseRef(filter.Server)
-		if err != nil {
-			return nil, "", rpc.Invalid("server", "%v", err)
+	if filter.Server != access.ManagementAPI {
+		if filter.Server, err = serverFilter(filter.Server); err != nil {
+			return nil, "", err
 		}
-		filter.Server = ref.String()
 	}
 	filter.Email = strings.TrimSpace(filter.Email)
 	filter.Now, filter.MaxRows = t.config.Now(), page.MaxRows()
@@ -119,7 +116,7 @@ func listSessions[Item any](
 // session finds a live session among those that filter lets through.
 func (t tx) session(ctx context.Context, id string, filter store.ListSessionsParams) (sessionRow, error) {
 	notFound := rpc.NotFound(sessionKind(filter.KeysOnly), id)
-	if !isUUID(id) || filter.KeysOnly && filter.Tenant == "" {
+	if !isUUID(id) {
 		return sessionRow{}, notFound
 	}
 	filter.ID, filter.Now, filter.MaxRows = &id, t.config.Now(), 1
