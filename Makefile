@@ -2,16 +2,23 @@
 export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath
 
-.PHONY: build test bench lint generate generate-api generate-store generate-proto
+.PHONY: build test interop bench lint generate generate-api generate-store generate-proto
 
 build:
 	go build -o bin/ ./cmd/...
 
 test:
-	CGO_ENABLED=1 go test -race ./...
+	hack/need pgbouncer
+	CGO_ENABLED=1 go test -race -timeout 20m ./...
+
+# Real clients and a real browser. TOOLQUAY_CONFORMANCE names the folder of the MCP conformance rig.
+interop:
+	hack/need chromium
+	go test -tags interop -count 1 -timeout 15m ./test/interop
 
 # Takes about six minutes, and wants the machine to itself.
 bench:
+	hack/need nginx:nginx-light
 	go test -tags bench -count 1 -timeout 30m -v ./test/bench
 
 lint:
