@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/toolquay/toolquay/internal/store/storetest"
 )
 
 func TestASettledServerCausesNoWrites(t *testing.T) {
@@ -110,4 +112,19 @@ func TestAnothersObjectIsNeverAdopted(t *testing.T) {
 	cluster.MustDelete(t, theirs)
 	w.reconcile(server)
 	w.awaitReason(server, "Starting")
+}
+
+func TestTheOperatorCatchesUpWhenTheAPIServerReturns(t *testing.T) {
+	w := newWorld(t)
+	relay := storetest.NewRelay(t, cluster.Config.Host)
+	w.stop()
+	w.config.REST.Host = relay.URL
+	w.start()
+	server := w.declare("notes", "image: notes:1")
+	deployment := w.deployment(server)
+
+	relay.Cut()
+	cluster.Edit(t, server, func() { server.Spec.Image = "notes:2" })
+	relay.Restore()
+	w.await(deployment, "the new image", func() bool { return deployment.Spec.Template.Spec.Containers[0].Image == "notes:2" })
 }
