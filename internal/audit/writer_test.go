@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -199,14 +200,21 @@ func TestRetentionDropsRecordsAndKeepsUsage(t *testing.T) {
 	expect(t, db, `SELECT sum(calls) FROM usage_daily`, "(3)")
 }
 
-// BenchmarkAdd leaves out the wait for Postgres: sending a batch is a copy of its bytes.
+// BenchmarkAdd reports this process's CPU for each record, its way to Postgres included.
 func BenchmarkAdd(b *testing.B) {
-	w := newWriter(b, nil)
+	w := newWriter(b, storetest.New(b))
 	record := call("query_order", OK)
+	cpu := func() int64 {
+		var usage syscall.Rusage
+		check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return usage.Utime.Nano() + usage.Stime.Nano()
+	}
 	b.ReportAllocs()
+	before := cpu()
 	for i := 1; b.Loop(); i++ {
 		if w.Add(record); i%4000 == 0 {
-			w.queue.pop()
+			check(b, w.flush(b.Context()))
 		}
 	}
+	b.ReportMetric(float64(cpu()-before)/float64(b.N), "cpu-ns/op")
 }

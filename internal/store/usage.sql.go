@@ -81,7 +81,7 @@ WITH totals AS (
     UNION ALL
     SELECT d.day::timestamp AT TIME ZONE 'UTC', d.tenant, d.server, d.outcome, d.calls FROM usage_daily d
     WHERE NOT $3::boolean
-        AND d.day >= ($6)::date AND d.day < ($7)::date
+        AND d.day >= timezone('UTC', $4::timestamptz)::date AND d.day < timezone('UTC', $5::timestamptz)::date
 )
 SELECT start, outcome, sum(calls)::bigint AS calls FROM totals
 WHERE ($1::text = '' OR totals.tenant = $1) AND ($2::text = '' OR totals.server = $2)
@@ -89,13 +89,11 @@ GROUP BY start, outcome
 `
 
 type SumUsageParams struct {
-	Tenant                                  string
-	Server                                  string
-	Hourly                                  bool
-	FromTime                                time.Time
-	ToTime                                  time.Time
-	PgCatalogtimezoneUTCfromTimetimestamptz time.Time
-	PgCatalogtimezoneUTCtoTimetimestamptz   time.Time
+	Tenant   string
+	Server   string
+	Hourly   bool
+	FromTime time.Time
+	ToTime   time.Time
 }
 
 type SumUsageRow struct {
@@ -111,8 +109,6 @@ func (q *Queries) SumUsage(ctx context.Context, arg SumUsageParams) ([]SumUsageR
 		arg.Hourly,
 		arg.FromTime,
 		arg.ToTime,
-		arg.PgCatalogtimezoneUTCfromTimetimestamptz,
-		arg.PgCatalogtimezoneUTCtoTimetimestamptz,
 	)
 	if err != nil {
 		return nil, err

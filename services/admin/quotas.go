@@ -66,7 +66,8 @@ func (t tx) listQuotas(ctx context.Context, request rpc.PageRequest, onlyServer 
 	}
 	name := func(server *catalog.Server) string { return server.Ref.String() }
 	servers := slices.DeleteFunc(slices.Clone(t.config.Catalog.Snapshot().Servers()), func(server *catalog.Server) bool {
-		return name(server) <= page.After || onlyServer != "" && name(server) != onlyServer || !openTo(server, caller)
+		wanted := name(server) > page.After && (onlyServer == "" || name(server) == onlyServer)
+		return !wanted || server.Ref.Bundle || !openTo(server, caller) // a bundle's limits are its members'
 	})
 	reply := new(pb.ListQuotasResponse)
 	servers, reply.NextPageToken = rpc.ClosePage(page, servers, name, func(server *catalog.Server) *catalog.Server { return server })

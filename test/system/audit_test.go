@@ -161,6 +161,8 @@ func TestEveryCallHasOneRecordAfterAnOutage(t *testing.T) {
 	}
 
 	relay.Restore()
-	stack.Eventually(t, func() error { return s.Do(http.MethodGet, "/api/v1/audit?tool=fine", s.AdminToken, nil).Expect(http.StatusOK, "fine") })
+	stack.Eventually(t, func() error {
+		return s.Do(http.MethodGet, "/api/v1/audit?tool=fine", s.AdminToken, nil).Expect(http.StatusOK, "fine")
+	})
 	awaitLedger(t, s, map[string]int{"fine ok": 100, "strict ok": 1, "strict error": 1})
 }

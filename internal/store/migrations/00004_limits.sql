@@ -14,7 +14,7 @@ CREATE TABLE limit_counters (
 -- stays locked while a replica thinks. Each array has one element per counter:
 --   owed    calls admitted beyond the lease, or, if negative, lease that is given back
 --   used    calls admitted since the last report
---   wanted  calls asked for; at most a quarter of what is left is granted, so that leases shrink
+--   wanted  calls asked for; at most half of what is left is granted, so that leases shrink
 --           towards the end and little is stranded on a replica that has gone quiet
 -- With for_one_call, either all counters grant or none does, and what they grant is spent.
 -- +goose StatementBegin
@@ -32,7 +32,7 @@ BEGIN
         FROM unnest(ends, keys, caps, owed, used, wanted) WITH ORDINALITY r (ends_at, key, cap, debt, calls, want, n)
         JOIN limit_counters c USING (ends_at, key)
     ), shared AS (
-        SELECT *, CASE WHEN for_one_call AND min(room) OVER () = 0 THEN 0 ELSE least(want, (room + 3) / 4) END AS share
+        SELECT *, CASE WHEN for_one_call AND min(room) OVER () = 0 THEN 0 ELSE least(want, (room + 1) / 2) END AS share
         FROM asked
     )
     UPDATE limit_counters c SET

@@ -15,7 +15,7 @@ WITH totals AS (
     UNION ALL
     SELECT d.day::timestamp AT TIME ZONE 'UTC', d.tenant, d.server, d.outcome, d.calls FROM usage_daily d
     WHERE NOT @hourly::boolean
-        AND d.day >= (@from_time::timestamptz AT TIME ZONE 'UTC')::date AND d.day < (@to_time::timestamptz AT TIME ZONE 'UTC')::date
+        AND d.day >= timezone('UTC', @from_time::timestamptz)::date AND d.day < timezone('UTC', @to_time::timestamptz)::date
 )
 SELECT start, outcome, sum(calls)::bigint AS calls FROM totals
 WHERE (@tenant::text = '' OR totals.tenant = @tenant) AND (@server::text = '' OR totals.server = @server)
