@@ -79,6 +79,8 @@ func (f *fake) handle(message fakeMessage, raw json.RawMessage) {
 	case message.Method == "server/discover" && f.era == "silent":
 	case message.Method == "subscriptions/listen":
 		say(`"method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":%s}}`, id)
+	case message.Method == "tools/list":
+		answer(id, `{"tools":[{"name":"echo","inputSchema":{"properties":{"region":{"x-mcp-header":"Region"},"page":{"properties":{"n":{"x-mcp-header":"page"}}}}}}]}`)
 	case message.Method == "resources/list":
 		answer(id, `{ }`)
 	case message.Method == "resources/read":

@@ -84,6 +84,26 @@ func TestAModernClientGetsLogsOnlyIfItAsks(t *testing.T) {
 	c.call("notify", `"say":"notifications/message"`, `"io.modelcontextprotocol/logLevel":"info"`).expect(http.StatusOK, "notifications/message")
 }
 
+func TestMirrorHeadersMustAgreeWithTheArguments(t *testing.T) {
+	b := startFake(t, "modern")
+	b.as("ann").post(listTools).result()
+	for _, test := range []struct {
+		arguments, header, value string
+		status                   int
+	}{
+		{`"region":"é"`, "Region", "=?base64?w6k=?=", http.StatusOK},
+		{`"region":null,"page":{"n":2.0}`, "Page", "2", http.StatusOK},
+		{`"region":"eu"`, "Region", "us", http.StatusBadRequest},
+		{`"region":"eu"`, "Other", "eu", http.StatusBadRequest},
+		{`"region":""`, "Region", "=?base64?!?=", http.StatusBadRequest},
+		{``, "Page", "2", http.StatusBadRequest},
+	} {
+		c := b.as("ann")
+		c.header.Set(envelope.HeaderParamPrefix+test.header, test.value)
+		c.call("echo", test.arguments).expect(test.status)
+	}
+}
+
 func TestRootsPassWhenAskedFor(t *testing.T) {
 	t.Parallel()
 	b := start(t, fakeConfig("legacy", bridgeconf.Stdio{Roots: true}))

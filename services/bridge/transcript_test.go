@@ -55,11 +55,11 @@ func replay(t *testing.T, transcript *txtar.Archive) *txtar.Archive {
 		if session := reply.Header.Get(envelope.HeaderSession); session != "" {
 			c.header.Set(envelope.HeaderSession, session)
 		}
-		text := strings.TrimSpace(fmt.Sprint(reply.StatusCode, " ", reply.Header.Get("Content-Type"))) + "\n"
+		text := fmt.Appendln(nil, strings.TrimSpace(fmt.Sprint(reply.StatusCode, " ", reply.Header.Get("Content-Type"))))
 		for message := reply.next(); message != ""; message = reply.next() {
-			text += message + "\n"
+			text = fmt.Appendln(text, message)
 		}
-		replayed.Files = append(replayed.Files, section, txtar.File{Name: "reply", Data: []byte(text)})
+		replayed.Files = append(replayed.Files, section, txtar.File{Name: "reply", Data: text})
 	}
 	return replayed
 }

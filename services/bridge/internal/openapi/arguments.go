@@ -34,7 +34,7 @@ func compile(schema []byte) (*jsonschema.Schema, error) {
 		if compiled, err := regexp.Compile(pattern); err == nil {
 			return compiled, nil
 		}
-		return regexp.Compile("") // Go has no lookahead, so such a pattern is left to the API
+		return regexp.MustCompile(""), nil // Go has no lookahead, so such a pattern is left to the API
 	})
 	if err := compiler.AddResource(name, value); err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func (d *document) entries() (entries []entry, warnings []string) {
 		for _, key := range slices.Sorted(maps.Keys(item)) {
 			if found := (entry{method: strings.ToUpper(key), path: path, item: item}); slices.Contains(methods, found.method) {
 				found.source = field[object](item, key)
-				found.name = names.take(cmp.Or(found.id(), strings.ToLower(key)+path))
+				found.name = names.take(cmp.Or(usableName(found.id()), strings.ToLower(key)+path))
 				entries = append(entries, found)
 			}
 		}

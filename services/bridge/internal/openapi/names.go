@@ -18,7 +18,7 @@ type namer map[string]bool
 
 func (n namer) take(wanted string) string {
 	for attempt := 1; ; attempt++ {
-		name := usableName(wanted)
+		name := cmp.Or(usableName(wanted), "unnamed")
 		if attempt > 1 {
 			name = usableName(fmt.Sprintf("%s_%d", name, attempt))
 		}
@@ -29,9 +29,9 @@ func (n namer) take(wanted string) string {
 	}
 }
 
+// usableName is empty if nothing of the wanted name can be used.
 func usableName(wanted string) string {
-	parts := strings.Fields(unusable.ReplaceAllString(wanted, " "))
-	name := cmp.Or(strings.Join(parts, "_"), "unnamed")
+	name := strings.Join(strings.Fields(unusable.ReplaceAllString(wanted, " ")), "_")
 	if len(name) <= maxNameLength {
 		return name
 	}

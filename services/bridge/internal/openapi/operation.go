@@ -51,6 +51,9 @@ func (in *inputs) add(name string, schema any, source object, required bool) (st
 	if description := field[string](source, "description"); description != "" {
 		converted["description"] = description
 	}
+	if usableName(name) != name {
+		converted["title"] = name
+	}
 	name = in.names.take(name)
 	in.properties[name] = converted
 	if required {

@@ -51,10 +51,8 @@ func TestAnyTextIsRefusedOrArrivesAsItself(t *testing.T) {
 	pieces := strings.Split(`. .. / \ ? # & = % %2F %2e + ; @ : é a {id}`+" \n \x00", " ")
 	random, sent := rand.New(rand.NewPCG(1, 2)), 0
 	for range 5000 {
-		text := ""
-		for range random.IntN(5) {
-			text += pieces[random.IntN(len(pieces))]
-		}
+		random.Shuffle(len(pieces), func(i, j int) { pieces[i], pieces[j] = pieces[j], pieces[i] })
+		text := strings.Join(pieces[:random.IntN(5)], "")
 		request, err := operations[0].request(base, object{"id": text, "id_query": text})
 		if err != nil {
 			continue

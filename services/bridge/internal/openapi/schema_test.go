@@ -5,7 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/toolquay/toolquay/services/bridge/internal/remote"
 )
@@ -90,12 +91,16 @@ func TestNamesAreUsableAndDistinct(t *testing.T) {
 	}
 }
 
+func TestNamesInAnotherScriptStayIntelligible(t *testing.T) {
+	operations, _ := toolsOf(t, `{openapi: 3.1.0, paths: {/orders: {get: {operationId: 列表, parameters: [{name: 城市, in: query}]}}}}`)
+	if tool := operations[0]; tool.tool.Name != "get_orders" || !strings.Contains(string(tool.schema), `"unnamed":{"title":"城市"}`) {
+		t.Errorf("got %s with %s", tool.tool.Name, tool.schema)
+	}
+}
+
 func TestADescriptionIsReadHoweverItWasSaved(t *testing.T) {
 	const asYAML, asJSON = "openapi: 3.1.0\npaths:\n  /a:\n    get: {}\n", `{"openapi": "3.1.0", "paths": {"\/a": {"GET": {}}}}`
-	wide := "\xff\xfe"
-	for _, unit := range utf16.Encode([]rune(asJSON)) {
-		wide += string([]byte{byte(unit), byte(unit >> 8)})
-	}
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(asJSON)
 	for _, saved := range []string{asJSON, "\ufeff" + asJSON, wide, strings.ReplaceAll(asYAML, "\n", "\r\n"), "---\n# notes\n---\n" + asYAML + "---\n"} {
 		if operations, warnings := toolsOf(t, saved); len(operations) != 1 || operations[0].tool.Name != "get_a" {
 			t.Errorf("%q gave %d tools and %q", saved, len(operations), warnings)

@@ -56,8 +56,8 @@ func (p *peer) forward(reply *wire.Reply, request *wire.Request, message []byte)
 	}
 	call := &call{reply: reply, wantsLogs: at(request.Message.Params, "_meta", envelope.MetaLogLevel) != nil}
 	answer, err := p.exchange(ctx, call, message)
-	// Leaving is how a modern client cancels. A legacy one says so.
-	if err != nil && request.Modern() && call.id != 0 && !p.ended() {
+	// Outside a session, leaving is how a client cancels.
+	if err != nil && p.shared() && call.id != 0 && !p.ended() {
 		p.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","method":%q,"params":{"requestId":%d}}`, envelope.Cancelled, call.id))
 	}
 	if err != nil && request.Endless() && call.streamed {

@@ -55,7 +55,7 @@ func (r *Relay) speaksModern(ctx context.Context) (bool, error) {
 func (r *Relay) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	peer, err := r.pool.join(ctx, key{user: wire.CallerOf(ctx).User(), probe: true}, working, nil)
+	peer, err := r.pool.join(ctx, key{user: wire.CallerOf(ctx).User(), probe: true}, working)
 	if err != nil {
 		if wire.AsFailure(err).Status == http.StatusServiceUnavailable {
 			return err
@@ -102,14 +102,13 @@ func offersModern(answer *envelope.Message) bool {
 }
 
 // handshake opens a legacy server for clients that have no handshake of their own.
-func (r *Relay) handshake(ctx context.Context, peer *peer) error {
-	answer, err := peer.ask(ctx, initializeRequest)
+func (p *peer) handshake(ctx context.Context) error {
+	answer, err := p.ask(ctx, initializeRequest)
 	if err != nil {
 		return err
 	}
 	if answer.Error != nil {
 		return wire.ServerFailed("the server refused to initialize", string(answer.Error))
 	}
-	r.era.CompareAndSwap(eraUnknown, eraLegacy)
-	return peer.link.Send(ctx, initializedNotification)
+	return p.link.Send(ctx, initializedNotification)
 }

@@ -12,11 +12,6 @@ import (
 
 // serveModern answers a request that has no session, from the user's own peer.
 func (r *Relay) serveModern(reply *wire.Reply, request *wire.Request) error {
-	if !request.Message.IsRequest() {
-		// The only such message is a cancellation, which over HTTP is said by closing the stream.
-		reply.WriteHeader(http.StatusAccepted)
-		return nil
-	}
 	if request.Params.Version == "" {
 		return envelope.Errorf(envelope.CodeInvalidParams, "params._meta lacks %s", envelope.MetaVersion)
 	}
@@ -27,16 +22,23 @@ func (r *Relay) serveModern(reply *wire.Reply, request *wire.Request) error {
 	if !modern {
 		return r.translate(reply, request)
 	}
-	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User()}, useOf(request), nil)
+	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User()}, useOf(request))
 	if err != nil {
 		return err
 	}
 	defer r.pool.leave(peer, useOf(request))
-	answer, err := peer.forward(reply, request, request.Message.Raw)
-	if err == nil {
-		reply.Answer(modernStatus(answer.Raw), answer.Raw)
+	if err := peer.mirrors.check(request); err != nil {
+		return err
 	}
-	return err
+	answer, err := peer.forward(reply, request, request.Message.Raw)
+	if err != nil {
+		return err
+	}
+	if request.Message.Method == envelope.ListTools {
+		peer.mirrors.learn(at(answer.Result, "tools"))
+	}
+	reply.Answer(modernStatus(answer.Raw), answer.Raw)
+	return nil
 }
 
 // translate serves a modern request from a legacy server. A client that asks first is sent to
@@ -56,16 +58,12 @@ func (r *Relay) translate(reply *wire.Reply, request *wire.Request) error {
 		return nil
 	}
 
-	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User()}, working, r.handshake)
-	if err != nil {
-		return err
-	}
-	defer r.pool.leave(peer, working)
 	describesClient := func(key string, _ []byte) bool {
 		return key == envelope.MetaVersion || key == envelope.MetaCapabilities || key == envelope.MetaClientInfo || key == envelope.MetaLogLevel
 	}
-	answer, err := peer.forward(reply, request, remove(request.Message.Raw, describesClient, "params", "_meta"))
+	answer, err := r.forwardGreeted(reply, request, remove(request.Message.Raw, describesClient, "params", "_meta"))
 	if err == nil {
+		r.era.CompareAndSwap(eraUnknown, eraLegacy) // so it was discovery that it exited at
 		modernized := envelope.Modernize(method, answer.Raw)
 		reply.Answer(modernStatus(modernized), modernized)
 	}

@@ -27,6 +27,7 @@ type peer struct {
 	hideRoots bool
 	log       *slog.Logger
 	usage     usage
+	mirrors   mirrors
 
 	life  context.Context
 	end   context.CancelCauseFunc

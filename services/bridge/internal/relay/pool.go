@@ -24,6 +24,8 @@ type key struct {
 	user string
 	// session is empty for the peer that takes the user's calls outside any session.
 	session string
+	// greeted marks one of those that the bridge has initialized, which modern calls must not use.
+	greeted bool
 	// probe marks the peer that only finds out the server's era.
 	probe bool
 }
@@ -82,8 +84,8 @@ func (p *pool) hold(key key, use use) *peer {
 	return peer
 }
 
-// join is find, but starts the peer if need be. prepare, if given, runs before a new one is used.
-func (p *pool) join(ctx context.Context, key key, use use, prepare func(context.Context, *peer) error) (*peer, error) {
+// join is find, but starts the peer if need be.
+func (p *pool) join(ctx context.Context, key key, use use) (*peer, error) {
 	p.mu.Lock()
 	if p.stopped {
 		p.mu.Unlock()
@@ -95,7 +97,7 @@ func (p *pool) join(ctx context.Context, key key, use use, prepare func(context.
 		peer.usage.holders[use]++
 		peer.usage.lastUsed = p.Now()
 		p.peers[key] = peer
-		p.living.Go(func() { p.live(peer, prepare) })
+		p.living.Go(func() { p.live(peer) })
 	}
 	p.mu.Unlock()
 
@@ -124,7 +126,7 @@ func (p *pool) leave(peer *peer, use use) {
 }
 
 // live is a peer's whole life. Its place is given up only when its link is gone.
-func (p *pool) live(peer *peer, prepare func(context.Context, *peer) error) {
+func (p *pool) live(peer *peer) {
 	defer p.forget(peer)
 	if err := p.seat(peer); err != nil {
 		peer.end(err)
@@ -148,8 +150,8 @@ func (p *pool) live(peer *peer, prepare func(context.Context, *peer) error) {
 		peer.end(err)
 	}()
 
-	if prepare != nil {
-		if err := prepare(ctx, peer); err != nil {
+	if peer.key.greeted {
+		if err := peer.handshake(ctx); err != nil {
 			peer.end(err)
 			return
 		}

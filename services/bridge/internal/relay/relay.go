@@ -70,16 +70,23 @@ func (r *Relay) Serve(reply *wire.Reply, request *wire.Request) error {
 	if r.hideRoots {
 		hideRoots(request)
 	}
-	posted := request.HTTP.Method == http.MethodPost
 	switch {
-	case posted && request.Modern():
+	case request.Message.IsRequest() && request.Modern():
 		return r.serveModern(reply, request)
-	case request.Message.Method == envelope.Initialize && request.Message.IsRequest():
+	case request.Message.IsRequest() && request.Message.Method == envelope.Initialize:
 		return r.initialize(reply, request)
 	case request.Session() != "":
 		return r.serveSession(reply, request)
-	case posted:
-		return wire.Refuse(http.StatusBadRequest, "the %s header is missing; send initialize first", envelope.HeaderSession)
+	case request.Message.IsRequest():
+		answer, err := r.forwardGreeted(reply, request, request.Message.Raw)
+		if err == nil {
+			reply.Answer(http.StatusOK, answer.Raw)
+		}
+		return err
+	case request.HTTP.Method == http.MethodPost:
+		// Outside a session it can only be a cancellation, which is said by closing the stream.
+		reply.WriteHeader(http.StatusAccepted)
+		return nil
 	default:
 		reply.Header().Set("Allow", http.MethodPost)
 		return wire.Refuse(http.StatusMethodNotAllowed, "%s needs an MCP session", request.HTTP.Method)
@@ -88,7 +95,7 @@ func (r *Relay) Serve(reply *wire.Reply, request *wire.Request) error {
 
 func (r *Relay) initialize(reply *wire.Reply, request *wire.Request) error {
 	session := rand.Text()
-	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User(), session: session}, working, nil)
+	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User(), session: session}, working)
 	if err != nil {
 		return err
 	}
@@ -106,6 +113,16 @@ func (r *Relay) initialize(reply *wire.Reply, request *wire.Request) error {
 	}
 	reply.Answer(http.StatusOK, answer.Raw)
 	return nil
+}
+
+// forwardGreeted serves a request that skipped the handshake, from a peer of the user's that has had one.
+func (r *Relay) forwardGreeted(reply *wire.Reply, request *wire.Request, message []byte) (envelope.Message, error) {
+	peer, err := r.pool.join(request.Context(), key{user: request.Caller.User(), greeted: true}, useOf(request))
+	if err != nil {
+		return envelope.Message{}, err
+	}
+	defer r.pool.leave(peer, useOf(request))
+	return peer.forward(reply, request, message)
 }
 
 func (r *Relay) serveSession(reply *wire.Reply, request *wire.Request) error {

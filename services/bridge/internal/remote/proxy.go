@@ -65,7 +65,7 @@ func (p *Proxy) Serve(reply *wire.Reply, request *wire.Request) error {
 		reply.Header().Set(envelope.HeaderSession, base64.RawURLEncoding.EncodeToString(sealed))
 	}
 	if response.StatusCode == http.StatusOK && MediaType(response) == sse.MediaType {
-		return stream(ctx, reply, response)
+		return stream(reply, response)
 	}
 	return p.answer(reply, request, response)
 }
@@ -144,7 +144,7 @@ func (p *Proxy) answer(reply *wire.Reply, request *wire.Request, response *http.
 	return nil
 }
 
-func stream(ctx context.Context, reply *wire.Reply, response *http.Response) error {
+func stream(reply *wire.Reply, response *http.Response) error {
 	events := sse.NewReader(response.Body, wire.MaxMessageBytes)
 	err := reply.KeepAlive()
 	for err == nil {
@@ -154,7 +154,7 @@ func stream(ctx context.Context, reply *wire.Reply, response *http.Response) err
 		}
 	}
 	switch {
-	case errors.Is(err, io.EOF) || ctx.Err() != nil:
+	case errors.Is(err, io.EOF), errors.Is(err, context.Canceled): // the client left, or the bridge drains
 		return nil
 	case errors.Is(err, sse.ErrTooLarge):
 		return tooLarge(wire.MaxMessageBytes)
