@@ -11,7 +11,7 @@ test:
 	hack/need pgbouncer
 	CGO_ENABLED=1 go test -race -timeout 20m ./...
 
-# Real clients and a real browser. TOOLQUAY_CONFORMANCE names the folder of the MCP conformance rig.
+# Real clients and a real browser. TOOLQUAY_CONFORMANCE names the runner of the MCP conformance suite.
 interop:
 	hack/need chromium
 	go test -tags interop -count 1 -timeout 15m ./test/interop
