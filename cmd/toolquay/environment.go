@@ -29,6 +29,20 @@ func setFromEnvironment(flags *pflag.FlagSet) error {
 	return errors.Join(errs...)
 }
 
+// aboveZero refuses a duration, count or size that a service would take for its default, or worse.
+func aboveZero(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		flag := flags.Lookup(name)
+		if flag == nil {
+			continue
+		}
+		if value := flag.Value.String(); value == "0" || value == "0s" || strings.HasPrefix(value, "-") {
+			return fmt.Errorf("--%s must be above zero, not %s", name, value)
+		}
+	}
+	return nil
+}
+
 // Secrets are never flags, which anyone on the machine can read.
 const (
 	envDatabaseURL  = "TOOLQUAY_DATABASE_URL"

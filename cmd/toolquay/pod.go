@@ -26,9 +26,10 @@ type pod struct {
 
 func (c *pod) command(short string, service func(context.Context, *process) (http.Handler, error)) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   c.name,
-		Short: short + " (runs in a pod)",
-		Args:  cobra.NoArgs,
+		Use:     c.name,
+		Short:   short + " (runs in a pod)",
+		Args:    cobra.NoArgs,
+		PreRunE: checkServingFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return lifecycle.Run(cmd.Context(), func(ctx context.Context, parts *lifecycle.Parts) error {
 				p, err := c.start(ctx, parts)

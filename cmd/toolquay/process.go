@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/toolquay/toolquay/internal/authn"
@@ -45,6 +46,10 @@ func (f *processFlags) register(flags *pflag.FlagSet, host string) {
 func (f *processFlags) registerTLS(flags *pflag.FlagSet) {
 	flags.StringVar(&f.tlsCert, "tls-cert", "", "PEM `file` of the certificate chain, to serve HTTPS directly")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "PEM `file` of the certificate's key")
+}
+
+func checkServingFlags(cmd *cobra.Command, _ []string) error {
+	return aboveZero(cmd.Flags(), "max-stale", "max-body", "max-in-flight", "audit-retention", "refresh-grace")
 }
 
 // process is what the services in one process share. It is filled in three steps: listen, connect,

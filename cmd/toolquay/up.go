@@ -45,6 +45,7 @@ func upCommand() *cobra.Command {
 		Short:   "Run everything on this machine, with no cluster",
 		Example: "  toolquay up --demo\n  toolquay up -f servers/",
 		Args:    cobra.NoArgs,
+		PreRunE: checkServingFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return lifecycle.Run(cmd.Context(), func(ctx context.Context, parts *lifecycle.Parts) error {
 				return u.start(ctx, parts, cmd.OutOrStdout())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/demo"
+	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/page/pagetest"
 )
 
@@ -135,6 +136,24 @@ func (s *Stack) RPC(bearer, server, method string, params Object, header ...stri
 // Call calls a tool, with no handshake before it.
 func (s *Stack) Call(bearer, server, tool string, arguments Object, header ...string) Reply {
 	return s.RPC(bearer, server, "tools/call", Object{"name": tool, "arguments": arguments}, header...)
+}
+
+// CallModern calls a tool in the revision that has no handshake, which a bridged server needs.
+func (s *Stack) CallModern(bearer, server, tool string, arguments Object) Reply {
+	meta := Object{envelope.MetaVersion: envelope.Modern, envelope.MetaCapabilities: Object{}}
+	return s.RPC(bearer, server, envelope.CallTool, Object{"name": tool, "arguments": arguments, "_meta": meta},
+		envelope.HeaderVersion, envelope.Modern, envelope.HeaderMethod, envelope.CallTool, envelope.HeaderName, tool)
+}
+
+// Initialize opens an MCP session, and returns the header that names it.
+func (s *Stack) Initialize(t testing.TB, bearer, server string) (header []string) {
+	t.Helper()
+	opened := s.RPC(bearer, server, envelope.Initialize, Object{
+		"protocolVersion": envelope.LatestLegacy, "capabilities": Object{}, "clientInfo": Object{"name": "test", "version": "1"},
+	}).Must(t, http.StatusOK)
+	header = []string{envelope.HeaderSession, opened.Header.Get(envelope.HeaderSession)}
+	s.Do(http.MethodPost, Path(server), bearer, Object{"jsonrpc": "2.0", "method": envelope.Initialized}, header...).Must(t, http.StatusAccepted)
+	return header
 }
 
 // Tokens are what /token answers.

@@ -15,7 +15,7 @@ import (
 )
 
 // shownLogBytes is how much of its log a process shows when its test fails.
-const shownLogBytes = 8 << 10
+const shownLogBytes = 3 << 10
 
 // Process is a program that a test runs.
 type Process struct {

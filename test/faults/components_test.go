@@ -1,0 +1,138 @@
+package faults
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/kubetest"
+	"github.com/toolquay/toolquay/test/internal/stack"
+)
+
+var cluster kubetest.Cluster
+
+func TestMain(m *testing.M) { kubetest.Main(m, &cluster) }
+
+// components are the four commands that run in pods, on a real API server.
+type components struct {
+	*stack.Stack
+	addresses map[string]string
+	running   map[string]*stack.Process
+	env       []string
+}
+
+func (c *components) start(t *testing.T, name string) {
+	t.Helper()
+	args := []string{name, "--listen", c.addresses[name], "--metrics-listen", "127.0.0.1:0"}
+	c.running[name] = stack.Run(t, stack.Build(t, "cmd/toolquay"), args, c.env)
+	own := &stack.Stack{URL: "http://" + c.addresses[name]}
+	stack.Eventually(t, func() error { return own.Do(http.MethodGet, "/readyz", "", nil).Expect(http.StatusOK) })
+}
+
+func TestEachComponentKilled(t *testing.T) {
+	t.Parallel()
+	c := startComponents(t)
+	c.runNotes(t)
+	stack.Eventually(t, func() error {
+		return c.Do(http.MethodGet, "/api/v1/servers", c.AdminToken, nil).Expect(http.StatusOK, "describe")
+	})
+	tokens := c.SignIn(t, "demo@acme.example", "notes")
+	l := startLoad(t, c.Stack, tokens.Access, revokedKey(t, c.Stack))
+
+	start := time.Now()
+	c.running["operator"].Kill(t)
+	for name, path := range map[string]string{"authserver": "/api/v1/tenants", "registry": "/api/v1/servers"} {
+		c.running[name].Kill(t)
+		c.Do(http.MethodGet, path, c.AdminToken, nil).Must(t, http.StatusServiceUnavailable, name)
+		l.awaitHealthy(t)
+		c.start(t, name)
+		stack.Eventually(t, func() error { return c.Do(http.MethodGet, path, c.AdminToken, nil).Expect(http.StatusOK) })
+	}
+	l.expectAll(t, start, plain, call.succeeded)
+	l.expectAll(t, start, strict, call.succeeded)
+	later := notesResource(t)
+	later.Name = "declared-meanwhile"
+	cluster.MustCreate(t, later)
+	c.start(t, "operator")
+
+	safe := l.checkpoint(t, c.Stack)
+	c.running["gateway"].Kill(t)
+	c.start(t, "gateway")
+	l.settle(t, c.Stack, between(safe, time.Now()))
+	deploymentOf(t, later)
+}
+
+func startComponents(t *testing.T) *components {
+	t.Helper()
+	s := stack.Up(t, stack.Options{Demo: true}) // only to put the demo's people in the database
+	s.Stop(t)
+	c := &components{Stack: s, running: map[string]*stack.Process{}, addresses: map[string]string{
+		"gateway": strings.TrimPrefix(s.URL, "http://"), "authserver": stack.FreeAddress(t), "registry": stack.FreeAddress(t), "operator": stack.FreeAddress(t),
+	}}
+	c.env = slices.Concat(s.Secrets(), []string{
+		"KUBECONFIG=" + kubeconfig(t), "TOOLQUAY_PUBLIC_URL=" + s.URL, "TOOLQUAY_LINGER=0s",
+		"TOOLQUAY_AUTHSERVER_URL=http://" + c.addresses["authserver"], "TOOLQUAY_REGISTRY_URL=http://" + c.addresses["registry"],
+	})
+	for name := range c.addresses {
+		c.start(t, name)
+	}
+	return c
+}
+
+// notesResource is the server `notes` as a cluster would hold it.
+func notesResource(t *testing.T) *v1alpha1.MCPServer {
+	t.Helper()
+	resource := new(v1alpha1.MCPServer)
+	if err := yaml.UnmarshalStrict([]byte(stack.Manifest(t, "notes", "image: notes, "+policy)), resource); err != nil {
+		t.Fatal(err)
+	}
+	resource.Namespace = "default"
+	return resource
+}
+
+// runNotes declares the server, and plays the kubelet for its pod.
+func (c *components) runNotes(t *testing.T) {
+	t.Helper()
+	resource := notesResource(t)
+	port := netip.MustParseAddrPort(stack.FreeAddress(t)).Port()
+	resource.Spec.Port = int32(port)
+	cluster.MustCreate(t, resource)
+	stack.Run(t, "sh", []string{"-c", `cd "$0" && exec "$1"`, c.Dir, stack.Build(t, "test/internal/puppet")}, []string{
+		fmt.Sprint("PORT=", port), "TOOLQUAY_JWKS_URL=" + c.URL + "/jwks.json", "TOOLQUAY_AUDIENCE=" + c.URL + stack.Path("notes"),
+	})
+	cluster.RunPod(t, kubetest.PodOf(deploymentOf(t, resource)), kubetest.Serving())
+}
+
+func deploymentOf(t *testing.T, server *v1alpha1.MCPServer) *appsv1.Deployment {
+	t.Helper()
+	deployment := new(appsv1.Deployment)
+	stack.Eventually(t, func() error { return cluster.Get(t.Context(), client.ObjectKeyFromObject(server), deployment) })
+	return deployment
+}
+
+func kubeconfig(t *testing.T) string {
+	t.Helper()
+	path, rest := filepath.Join(t.TempDir(), "kubeconfig"), cluster.Config
+	err := clientcmd.WriteToFile(clientapi.Config{
+		Clusters:       map[string]*clientapi.Cluster{"test": {Server: rest.Host, CertificateAuthorityData: rest.CAData}},
+		AuthInfos:      map[string]*clientapi.AuthInfo{"test": {ClientCertificateData: rest.CertData, ClientKeyData: rest.KeyData}},
+		Contexts:       map[string]*clientapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
+		CurrentContext: "test",
+	}, path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
