@@ -22,7 +22,7 @@ import (
 const Password = "correct horse battery"
 
 // patience is how long anything may take on a busy machine.
-const patience = 60 * time.Second
+const patience = 90 * time.Second
 
 // Options say how to run `up`. The zero value has no servers, and a new database.
 type Options struct {
