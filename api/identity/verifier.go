@@ -19,7 +19,7 @@ import (
 
 const (
 	// clockSkew is how far the clocks of the gateway and the server may differ.
-	clockSkew           = 30 * time.Second
+	clockSkew           = 90 * time.Second
 	maxRememberedTokens = 10_000
 )
 

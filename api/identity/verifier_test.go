@@ -100,8 +100,19 @@ func TestOnlyAFreshIdentityForThisServerIsValid(t *testing.T) {
 	if w.fetches.Load() != 1 {
 		t.Errorf("the keys were fetched %d times within a second", w.fetches.Load())
 	}
-	w.elapsed.Add(int64(24*time.Hour + time.Minute))
+	w.elapsed.Add(int64(24*time.Hour + 91*time.Second))
 	w.expect(t, "a remembered token that has expired", good, identity.ErrInvalid)
+}
+
+func TestClocksMayDifferByNinetySeconds(t *testing.T) {
+	key := newKey("a")
+	w := newWorld(t, key)
+	for by, want := range map[time.Duration]error{90 * time.Second: nil, 91 * time.Second: identity.ErrInvalid} {
+		ahead, behind := valid, valid
+		ahead.IssuedAt, behind.Expiry = jwt.NewNumericDate(epoch.Add(by)), jwt.NewNumericDate(epoch.Add(-by))
+		w.expect(t, "issued in "+by.String(), sign(key, identity.TokenType, ahead), want)
+		w.expect(t, "expired for "+by.String(), sign(key, identity.TokenType, behind), want)
+	}
 }
 
 func TestKeysOutlastAnOutageButNotTheirWithdrawal(t *testing.T) {
