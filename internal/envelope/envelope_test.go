@@ -39,7 +39,8 @@ var accepted = map[string]Params{
 	request("tasks/get", `{"taskId":"t"}`):                                          {Name: "t"},
 	request("acme/unknown", `{"name":1,"Name":2}`):                                  {},
 	`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"no"},"extra":1} `: {},
-	nested(MaxDepth): {},
+	request(Subscribe, `{}`): {},
+	nested(MaxDepth):         {},
 }
 
 var refused = map[string]int{
@@ -62,6 +63,7 @@ var refused = map[string]int{
 	request(CallTool, `{"name":"a","arguments":1,"Arguments":2}`):                       CodeInvalidRequest,
 	request(CallTool, `{"name":["a"]}`):                                                 CodeInvalidParams,
 	request(CallTool, `["a"]`):                                                          CodeInvalidParams,
+	request(Subscribe, `{"uri":["a"]}`):                                                 CodeInvalidParams,
 	request(Subscribe, `{"URI":"a"}`):                                                   CodeInvalidRequest,
 	request(Complete, `{"ref":{"type":"ref/prompt","name":"a","type":"ref/resource"}}`): CodeInvalidRequest,
 	request(Listen, `{"notifications":{"resourcesubscriptions":["a"]}}`):                CodeInvalidRequest,

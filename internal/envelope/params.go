@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 )
@@ -42,8 +43,13 @@ func (m *Message) ReadParams() (Params, error) {
 	case method == CallTool || method == GetPrompt:
 		err = params.readName(m.Params, values[:], "_meta", "name", "arguments", "task")
 		params.Arguments, params.Task = values[2], values[3]
-	case method == ReadResource || method == Subscribe || method == Unsubscribe:
+	case method == ReadResource:
 		err = params.readName(m.Params, values[:], "_meta", "uri")
+	case method == Subscribe || method == Unsubscribe:
+		// Without a URI, a modern server must still be able to say that it has no such method.
+		if err = pick(m.Params, values[:], "_meta", "uri"); err == nil && values[1] != nil {
+			params.Name, err = requireString(values[1], "uri")
+		}
 	case method == Complete:
 		if err = pick(m.Params, values[:], "_meta", "ref"); err == nil {
 			err = params.readRef(values[1])
@@ -68,11 +74,17 @@ func (m *Message) ReadParams() (Params, error) {
 // readName is pick, where the second key is required and holds the name.
 func (p *Params) readName(object []byte, values [][]byte, keys ...string) error {
 	err := pick(object, values, keys...)
-	var ok bool
-	if p.Name, ok = String(values[1]); !ok && err == nil {
-		return Errorf(CodeInvalidParams, "the parameter %q must be a string", keys[1])
+	name, nameErr := requireString(values[1], keys[1])
+	p.Name = name
+	return cmp.Or(err, nameErr)
+}
+
+func requireString(value []byte, key string) (string, error) {
+	text, ok := String(value)
+	if !ok {
+		return "", Errorf(CodeInvalidParams, "the parameter %q must be a string", key)
 	}
-	return err
+	return text, nil
 }
 
 func (p *Params) readRef(ref []byte) error {

@@ -11,8 +11,16 @@ import (
 	"github.com/toolquay/toolquay/internal/envelope"
 )
 
-// authorize asks the server's policy about everything that the call uses.
-func (c *call) authorize() error { return c.authorizeAs(c.caller, c.server) }
+// authorize asks the server's policy about everything that the call uses. The session may have
+// ended since it was admitted, while its body came in or its server woke.
+func (c *call) authorize() error {
+	session := c.currentSession()
+	if session == nil {
+		return errAccessEnded
+	}
+	c.session, c.caller = session, session.Caller
+	return c.authorizeAs(c.caller, c.server)
+}
 
 // authorizeAs is authorize for a caller or a server that has changed since the call began.
 func (c *call) authorizeAs(caller *access.Caller, server *catalog.Server) error {

@@ -6,6 +6,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -84,6 +85,9 @@ type Gateway struct {
 
 // New checks config and returns a gateway.
 func New(config Config) (*Gateway, error) {
+	if config.MaxBody < 0 || config.MaxInFlight < 0 {
+		return nil, errors.New("the limits on a request's body and on calls in flight cannot be negative")
+	}
 	config.MaxBody = cmp.Or(config.MaxBody, DefaultMaxBody)
 	g := &Gateway{
 		config:      config,
@@ -104,7 +108,8 @@ func New(config Config) (*Gateway, error) {
 	if g.instruments, err = newInstruments(config.Telemetry); err != nil {
 		return nil, err
 	}
-	return g, reportOffPin(config.Telemetry.Meters.Meter(instrumentationScope), config.Catalog)
+	meter := config.Telemetry.Meters.Meter(instrumentationScope)
+	return g, errors.Join(g.reportRoom(meter), reportOffPin(meter, config.Catalog))
 }
 
 // Run lets go of unused connections to pods, until ctx ends.

@@ -32,6 +32,10 @@ func (s *oldStream) deliver(reply *reply) error {
 		if err != nil {
 			return err
 		}
+		// Over HTTP an error needs no id to find its request. Here it does.
+		if id := envelope.Member(answer, "id"); string(id) == "null" {
+			answer = envelope.Replace(answer, id, reply.message.ID)
+		}
 		return s.send(answer)
 	default:
 		_, _, err := reply.whole()

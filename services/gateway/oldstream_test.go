@@ -49,6 +49,15 @@ func TestOldClientsPassTheSameChecksThroughAnyReplica(t *testing.T) {
 	})
 }
 
+func TestOldClientGetsErrorsUnderItsOwnID(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", open, newPod(t, answering(`{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"no"}}`)))
+	g, user := r.start(), r.user()
+	old := g.openOld(user)
+	g.do(ask{as: user, path: old.messages, body: callTo("echo")}).expect(202)
+	equal(t, "answer", old.next(), `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"no"}}`)
+}
+
 func TestOldStreamAndMCPSessionEndTogether(t *testing.T) {
 	r := newRig(t)
 	notes := newPod(t, withSessions("a"))

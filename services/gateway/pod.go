@@ -70,7 +70,7 @@ func (c *call) awaitPod() error {
 			return c.noPod()
 		}
 		if c.server = server; c.pickPod(nil) {
-			return c.reauthorize()
+			return c.authorize()
 		}
 		select {
 		case <-snapshot.Replaced():

@@ -75,7 +75,7 @@ func (c *call) callsToolIn(patterns access.Patterns) bool {
 // isWorthRecording leaves out what only carries other calls along: streams, the ends of sessions,
 // and answers to a server's questions. Those count only if the gateway refused them.
 func (c *call) isWorthRecording() bool {
-	return c.message.Method != "" || c.pod.Addr == "" && c.outcome != audit.Cancelled
+	return c.message.Method != "" || !c.sent && c.outcome != audit.Cancelled
 }
 
 func (c *call) logLine(ended time.Time, refused *refusal) {

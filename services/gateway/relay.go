@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
@@ -23,6 +24,23 @@ func (r *reply) relay(w http.ResponseWriter) error {
 		}
 		return writeBody(w, r.status, jsonContent, answer)
 	}
+	return r.relayWhole(w)
+}
+
+// replyBuffers spare the collector a large object for every large reply.
+var replyBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+const maxPooledBuffer = 4 << 20
+
+func (r *reply) relayWhole(w http.ResponseWriter) error {
+	pooled := replyBuffers.Get().(*[]byte)
+	r.buffer = *pooled
+	defer func() {
+		if *pooled = r.buffer; cap(r.buffer) <= maxPooledBuffer {
+			replyBuffers.Put(pooled)
+		}
+	}()
+
 	switch body, isMessage, err := r.whole(); {
 	case err != nil:
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ type reply struct {
 	status    int
 	streaming bool
 	body      io.Reader
+	buffer    []byte // where whole puts the body
 }
 
 func (c *call) awaitReply(conn *upstream.Conn) *reply {
@@ -78,7 +80,8 @@ func (r *reply) whole() (body []byte, isMessage bool, err error) {
 	if length > r.limit() {
 		return nil, false, r.broken(sse.ErrTooLarge)
 	}
-	body, err = appendFrom(r.body, make([]byte, 0, max(0, length+1)), r.limit()+1)
+	r.buffer, err = appendFrom(r.body, slices.Grow(r.buffer[:0], max(0, length+1)), r.limit()+1)
+	body = r.buffer
 	if len(body) > r.limit() {
 		err = sse.ErrTooLarge
 	}

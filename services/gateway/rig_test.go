@@ -63,6 +63,11 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
+	return newSoloRig(t)
+}
+
+// newSoloRig is for a test that must have the process to itself.
+func newSoloRig(t *testing.T) *rig {
 	r := &rig{t: t, databaseURL: storetest.URL(t), catalog: catalog.New(), spans: tracetest.NewSpanRecorder(), metrics: sdkmetric.NewManualReader()}
 	r.Fixture = authntest.New(t, storetest.Open(t, r.databaseURL), must(site.New(publicURL, "team/notes")), time.Now)
 	r.telemetry = telemetry.Providers{

@@ -1,8 +1,12 @@
 package gateway
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"time"
+
+	"go.opentelemetry.io/otel/metric"
 
 	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/services/gateway/internal/capacity"
@@ -11,6 +15,7 @@ import (
 const (
 	// unitBytes is how much of a request or reply counts as one more call in flight.
 	unitBytes = 64 << 10
+	shedDelay = time.Second
 	// maxStreams is the room for idle streams. As with calls, one tenant at one server gets half.
 	maxStreams        = 50_000
 	maxStreamsPerUser = 256
@@ -33,12 +38,16 @@ func (c *call) reserveRoom() error {
 	return nil
 }
 
+// takeUnit waits a moment if there is no room, and tries once more. That rides out a burst. It also
+// slows a flood that ignores Retry-After, which could otherwise keep the gateway busy with refusing.
 func (c *call) takeUnit() bool {
-	taken := c.calls.Take(c.holder(), 1)
-	if taken {
-		c.units++
+	if !c.calls.Take(c.holder(), 1) {
+		if time.Sleep(shedDelay); !c.calls.Take(c.holder(), 1) {
+			return false
+		}
 	}
-	return taken
+	c.units++
+	return true
 }
 
 func (c *call) takeSeat() error {
@@ -69,6 +78,21 @@ func (c *call) releaseRoom() {
 		c.streams.Return(c.holder(), 1)
 		c.userStreams.Return(c.caller.Subject)
 	}
+}
+
+// reportRoom publishes how full the gateway is, which is what to scale it by.
+func (g *Gateway) reportRoom(meter metric.Meter) error {
+	report := func(name, unit, description string, room *capacity.Room) error {
+		_, err := meter.Int64ObservableUpDownCounter(name, metric.WithUnit(unit), metric.WithDescription(description),
+			metric.WithInt64Callback(func(_ context.Context, observer metric.Int64Observer) error {
+				observer.Observe(int64(room.Used()))
+				return nil
+			}))
+		return err
+	}
+	return errors.Join(
+		report("toolquay.gateway.in_flight", "{call}", "Calls under way; a large one counts as several.", g.calls),
+		report("toolquay.gateway.streams", "{stream}", "Open streams that wait for news from a server.", g.streams))
 }
 
 func (c *call) holder() capacity.Holder {

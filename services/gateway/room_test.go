@@ -30,6 +30,7 @@ func TestFloodIsShedAndStarvesNobodyElse(t *testing.T) {
 	shed := g.do(flood).expect(503, "overloaded")
 	equal(t, "Retry-After", shed.Header.Get("Retry-After"), "1")
 	equal(t, "requests at the pod", len(slow.requests()), 10)
+	equal(t, "calls in flight", fmt.Sprint(r.samples("toolquay.gateway.in_flight")), "[ 10]")
 
 	g.begin(from("quiet", "notes"))
 	g.do(from("loud", "quick")).expect(200, done)

@@ -77,6 +77,9 @@ func (c *call) connect() (*upstream.Conn, error) {
 		if tried = append(tried, c.pod.UID); !c.pickPod(tried) {
 			return nil, c.noPod().because(err)
 		}
+		if err := c.checkPin(); err != nil { // this pod may list the tool otherwise
+			return nil, err
+		}
 	}
 }
 

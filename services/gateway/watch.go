@@ -130,16 +130,6 @@ func (c *call) currentSession() *authn.Session {
 	return session
 }
 
-// reauthorize checks a call again after it has been held.
-func (c *call) reauthorize() error {
-	session := c.currentSession()
-	if session == nil {
-		return errAccessEnded
-	}
-	c.session, c.caller = session, session.Caller
-	return c.authorize()
-}
-
 func isDone(session *authn.Session) bool {
 	select {
 	case <-session.Done():

@@ -1,6 +1,8 @@
 package gateway_test
 
 import (
+	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -50,6 +52,27 @@ func TestRevocationEndsStreamsAndCalls(t *testing.T) {
 	equal(t, "end of the stream", stream.next(), "")
 	equal(t, "end of the HTTP+SSE stream", old.next(), "")
 	equal(t, "the call is told", strings.Contains(call.next(), "withdrawn"), true)
+}
+
+func TestRevocationCatchesARequestThatIsStillArriving(t *testing.T) {
+	r := newRig(t)
+	notes := newPod(t, answering(done))
+	r.publish("notes", open, notes)
+	g, user := r.start(), r.user()
+	body, sender := io.Pipe()
+	request := g.request(t.Context(), ask{as: user, header: header{"Expect": "100-continue"}})
+	request.Body, request.ContentLength = body, -1
+	status := make(chan int)
+	go func() {
+		status <- must((&http.Transport{ExpectContinueTimeout: patience}).RoundTrip(request)).StatusCode
+	}()
+
+	fmt.Fprint(sender, callTo("echo")) // is taken only once the gateway has admitted the request
+	r.Revoke(t, user)
+	eventually(t, "the revocation", func() bool { return g.do(ask{as: user, verb: "PUT"}).StatusCode == 401 })
+	sender.Close()
+	equal(t, "served", <-status == http.StatusOK, false)
+	equal(t, "requests at the pod", len(notes.requests()), 0)
 }
 
 func TestChangeOfAccessEndsStreamsButOnlyCallsThatItForbids(t *testing.T) {

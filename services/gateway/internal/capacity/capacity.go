@@ -14,6 +14,8 @@ import (
 
 // Room is a number of units to share.
 type Room struct {
+	size int
+
 	mu       sync.Mutex
 	free     int
 	byHolder map[Holder]int
@@ -29,7 +31,7 @@ type Holder struct {
 
 // New returns an empty room of the given size.
 func New(units int) *Room {
-	return &Room{free: units, byHolder: map[Holder]int{}, byTenant: map[string]int{}, byServer: map[catalog.Ref]int{}}
+	return &Room{size: units, free: units, byHolder: map[Holder]int{}, byTenant: map[string]int{}, byServer: map[catalog.Ref]int{}}
 }
 
 // Take gives units to holder, unless that would be more than its share.
@@ -53,6 +55,13 @@ func (r *Room) Overdraw(holder Holder, units int) {
 
 // Return takes units back.
 func (r *Room) Return(holder Holder, units int) { r.Overdraw(holder, -units) }
+
+// Used returns how many units are held.
+func (r *Room) Used() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.size - r.free
+}
 
 func (r *Room) move(holder Holder, units int) {
 	r.free -= units
