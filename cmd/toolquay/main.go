@@ -10,9 +10,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	_ "golang.org/x/crypto/x509roots/fallback" // the image has no certificates of its own
 
 	"github.com/toolquay/toolquay/internal/cli"
-	_ "golang.org/x/crypto/x509roots/fallback" // the image has no certificates of its own
 )
 
 func main() {

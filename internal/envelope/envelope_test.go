@@ -38,7 +38,7 @@ var accepted = map[string]Params{
 	request(Listen, `{"notifications":{"resourceSubscriptions":["a","b"]}}`):        {Subscriptions: []string{"a", "b"}},
 	request("tasks/get", `{"taskId":"t"}`):                                          {Name: "t"},
 	request("acme/unknown", `{"name":1,"Name":2}`):                                  {},
-	`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"no"},"extra":1} `: {},
+	`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"no"},"extra":1 }`: {},
 	request(Subscribe, `{}`): {},
 	nested(MaxDepth):         {},
 }

@@ -106,7 +106,7 @@ func (c *client) reply() string {
 }
 
 func TestOnlyPlainRequestsTakeTheLaneAndNoneIsLost(t *testing.T) {
-	_, connect := start(t, true, func(w http.ResponseWriter, r *http.Request) {
+	_, connect := start(t, true, func(w http.ResponseWriter, _ *http.Request) {
 		_, inLane := w.(*response)
 		fmt.Fprint(w, "lane=", inLane)
 	})
@@ -168,7 +168,7 @@ func TestRepliesAreThoseOfNetHTTP(t *testing.T) {
 
 func TestSlowRequestsAreWatched(t *testing.T) {
 	release, left := make(chan struct{}), make(chan struct{})
-	_, connect := start(t, true, func(w http.ResponseWriter, r *http.Request) {
+	_, connect := start(t, true, func(_ http.ResponseWriter, r *http.Request) {
 		select {
 		case <-release:
 			time.Sleep(2 * watchAfter) // long enough to be watched, though the test holds either way
@@ -211,7 +211,7 @@ func TestDrain(t *testing.T) {
 	<-begun
 
 	listener.Close()
-	if _, err := idle.reader.ReadByte(); err != io.EOF { //nolint:errorlint // a reader returns it as it is
+	if _, err := idle.reader.ReadByte(); err != io.EOF {
 		t.Errorf("reading the idle connection: %v", err)
 	}
 	if close(release); !strings.Contains(slow.reply(), "close=true") {

@@ -23,10 +23,11 @@ func TestNamesAreValidAndDistinct(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	servers := map[string]string{}
 	for range 5000 {
-		server := strings.Repeat("n", []int{0, 50, 60, 240}[random.IntN(4)])
-		for range 1 + random.IntN(6) {
-			server += string("n1.-"[random.IntN(4)])
+		tail := make([]byte, 1+random.IntN(6))
+		for i := range tail {
+			tail[i] = "n1.-"[random.IntN(4)]
 		}
+		server := strings.Repeat("n", []int{0, 50, 60, 240}[random.IntN(4)]) + string(tail)
 		if validation.IsDNS1123Subdomain(server) != nil {
 			continue
 		}

@@ -91,7 +91,7 @@ func TestMembersRulesHoldInEitherMode(t *testing.T) {
 			equal(t, "requests at the closed member", len(closed.requests()), 0)
 
 			requests := server.requests()
-			signed := must(jose.ParseSigned(requests[len(requests)-1].Header.Get(identity.HeaderIdentity), []jose.SignatureAlgorithm{jose.ES256}))
+			signed := must(jose.ParseSignedCompact(requests[len(requests)-1].Header.Get(identity.HeaderIdentity), []jose.SignatureAlgorithm{jose.ES256}))
 			claims := string(signed.UnsafePayloadWithoutVerification())
 			equal(t, claims+" is in the member's words", strings.Contains(claims, `"scope":"read money"`) && strings.Contains(claims, notesPath), true)
 			g.do(ask{as: user, body: callTo("echo")}).expect(http.StatusUnauthorized, "another server")

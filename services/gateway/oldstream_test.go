@@ -73,7 +73,7 @@ func TestOldStreamAndMCPSessionEndTogether(t *testing.T) {
 	initialized().Body.Close()
 	eventually(t, "the pod to hear of the end", func() bool {
 		return slices.ContainsFunc(notes.requests(), func(r received) bool {
-			return r.Method == "DELETE" && r.Header.Get("Mcp-Session-Id") == "session-of-a"
+			return r.Method == http.MethodDelete && r.Header.Get("Mcp-Session-Id") == "session-of-a"
 		})
 	})
 

@@ -61,11 +61,9 @@ func (o origins) contains(origin string) bool {
 
 // answerPreflight allows whichever headers are asked for, since Mcp-Param-* has no fixed names.
 func answerPreflight(w http.ResponseWriter, r *http.Request) {
-	headers := "Authorization, Content-Type, Last-Event-ID, Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Mcp-Session-Id"
-	for _, asked := range r.Header["Access-Control-Request-Headers"] {
-		headers += ", " + asked
-	}
-	w.Header().Set("Access-Control-Allow-Headers", headers)
+	headers := []string{"Authorization, Content-Type, Last-Event-ID, Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Mcp-Session-Id"}
+	headers = append(headers, r.Header["Access-Control-Request-Headers"]...)
+	w.Header().Set("Access-Control-Allow-Headers", strings.Join(headers, ", "))
 	w.Header().Set("Access-Control-Allow-Methods", "GET, POST, DELETE, OPTIONS")
 	w.Header().Set("Access-Control-Max-Age", "7200")
 	w.WriteHeader(http.StatusNoContent)

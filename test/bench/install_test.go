@@ -60,7 +60,7 @@ func install(t *testing.T, upstream *process, size size) *installation {
 		declareServer(t, catalog.Ref{Namespace: namespace, Name: fmt.Sprint("s", i)}, upstream)
 	}
 
-	dir := must(os.MkdirTemp("", "toolquay-bench")) // Postgres may run as another user, who must reach it
+	dir := must(os.MkdirTemp("", "toolquay-bench")) //nolint:usetesting // Postgres may run as another user, who must reach it
 	check(os.Chmod(dir, 0o755))
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	database := must(postgres.Start(t.Context(), postgres.Config{Dir: filepath.Join(dir, "postgres"), Log: slog.New(slog.DiscardHandler)}))

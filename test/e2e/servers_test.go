@@ -22,7 +22,7 @@ import (
 // network reaches no registry.
 func TestPackagesRun(t *testing.T) {
 	node.New(t, node.Everything)
-	if version := node.New(t, node.Mcporter).Run("mcporter", "--version"); !strings.HasSuffix(string(node.Mcporter), strings.TrimSpace(version)) {
+	if version := node.New(t, node.Mcporter).Run("mcporter", "--version"); node.Package("mcporter@"+strings.TrimSpace(version)) != node.Mcporter {
 		t.Errorf("mcporter's version is %s", version)
 	}
 }

@@ -35,7 +35,7 @@ var serverURL = sync.OnceValues(func() (string, error) {
 })
 
 // lifeline is closed by the end of this process, and must not be collected before.
-var lifeline io.WriteCloser
+var lifeline io.WriteCloser //nolint:unused // it only has to be kept
 
 // removeAtExit saves every package a TestMain, and also works after a panic or a timeout.
 func removeAtExit(dir string) (err error) {

@@ -60,7 +60,7 @@ func BenchmarkRefresh(b *testing.B) {
 
 // startPostgres runs a server that makes every commit durable.
 func startPostgres(b *testing.B) string {
-	dir, err := os.MkdirTemp("", "toolquay-refresh-") // unlike b.TempDir, within reach of the server's own account
+	dir, err := os.MkdirTemp("", "toolquay-refresh-") //nolint:usetesting // unlike b.TempDir, within reach of the server's own account
 	if err != nil {
 		b.Fatal(err)
 	}

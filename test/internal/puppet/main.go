@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -85,8 +86,8 @@ func writeDown(n note) note {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer file.Close()
-	if _, err := fmt.Fprintln(file, n.ID); err != nil {
+	_, err = fmt.Fprintln(file, n.ID)
+	if err := errors.Join(err, file.Close()); err != nil {
 		log.Fatal(err)
 	}
 	return n
