@@ -3,6 +3,8 @@ package rpc
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc/codes"
@@ -27,6 +29,19 @@ func newRESTMux() *runtime.ServeMux {
 			writeStatus(w, code, status.New(codes.NotFound, "the API has no such method and path: see "+restPrefix+"openapi.json"))
 		}),
 	)
+}
+
+// withoutEmptyParameters takes a query parameter with no value, such as pageSize=, as not given.
+func withoutEmptyParameters(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		parameters := slices.DeleteFunc(strings.Split(r.URL.RawQuery, "&"), func(parameter string) bool {
+			_, value, _ := strings.Cut(parameter, "=")
+			return value == ""
+		})
+		r = r.Clone(r.Context())
+		r.URL.RawQuery = strings.Join(parameters, "&")
+		next.ServeHTTP(w, r)
+	})
 }
 
 // HTTPStatus returns the status for a method's error, and sets the headers that go with it.
