@@ -20,7 +20,7 @@ const maxComplaint = 300
 
 // validatorJargon is what to drop from "validating root: validating /properties/days: maximum: 9/1 is
 // greater than 5.000000".
-var validatorJargon = regexp.MustCompile(`validating ("arguments": |root: |/properties/)|/1\b|\.000000\b`)
+var validatorJargon = regexp.MustCompile(`validating ("arguments": |root: |/properties/)|/1\b|\.000000\b|<invalid reflect\.Value> `)
 
 // Problem is an expected failure. A model is shown its Advice, and of any other error nothing.
 type Problem struct {

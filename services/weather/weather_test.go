@@ -84,8 +84,9 @@ func TestSamples(t *testing.T) {
 	expect(t, client.Read("weather://report/daily"), "sample data", "## Beijing", "Air quality: Moderate", "Take an umbrella")
 	expect(t, alertsOf(t, client), "{[{Shenzhen heavy-rain moderate 2026-03-02T00:00:00+08:00}] 2026-03-01T12:00:00Z []}")
 
-	for days, want := range map[string]int{"": 5, `,"days":1`: 1, `,"days":5`: 5, `,"days":0`: 0, `,"days":6`: 0, `,"days":1.5`: 0} {
-		if text, failed := client.Call("get_forecast", `{"city":"Beijing"`+days+`}`); strings.Count(text, `"date"`) != want || failed != (want == 0) {
+	for days, want := range map[string]int{"": 5, `,"days":1`: 1, `,"days":5`: 5, `,"days":0`: 0, `,"days":6`: 0, `,"days":1.5`: 0, `,"days":null`: 0} {
+		text, failed := client.Call("get_forecast", `{"city":"Beijing"`+days+`}`)
+		if strings.Count(text, `"date"`) != want || failed != (want == 0) || strings.Contains(text, "reflect") {
 			t.Errorf("%s: %s", days, text)
 		}
 	}
