@@ -8,8 +8,12 @@ import (
 )
 
 const createTenantClient = `-- name: CreateTenantClient :one
-INSERT INTO clients (id, tenant, source, name, secret_hash, redirect_uris, grant_types, allow_no_pkce)
+INSERT INTO clients AS c (id, tenant, source, name, secret_hash, redirect_uris, grant_types, allow_no_pkce)
 VALUES ($1, $2, 'admin', $3, $4, coalesce($5::text[], '{}'), $6, $7)
+ON CONFLICT (id) DO UPDATE
+SET source = excluded.source, name = excluded.name, secret_hash = excluded.secret_hash,
+    redirect_uris = excluded.redirect_uris, grant_types = excluded.grant_types, allow_no_pkce = excluded.allow_no_pkce
+WHERE c.source = 'document' AND excluded.tenant IS NULL
 RETURNING id, tenant, source, name, secret_hash, redirect_uris, grant_types, allow_no_pkce, created_at
 `
 
@@ -23,6 +27,8 @@ type CreateTenantClientParams struct {
 	AllowNoPkce  bool
 }
 
+// CreateTenantClient returns no row if the id is taken, unless by the copy of a metadata document.
+// A client for every tenant takes that one's place, and keeps its sessions and keys.
 func (q *Queries) CreateTenantClient(ctx context.Context, arg CreateTenantClientParams) (Client, error) {
 	row := q.db.QueryRow(ctx, createTenantClient,
 		arg.ID,

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -55,8 +56,11 @@ func (s clients) CreateClient(ctx context.Context, request *pb.CreateClientReque
 			ID: cmp.Or(client.ClientId, uuid.NewString()), Tenant: owner, Name: client.Name, SecretHash: hash,
 			RedirectUris: client.RedirectUris, GrantTypes: client.GrantTypes, AllowNoPkce: client.AllowNoPkce,
 		})
+		if errors.Is(err, store.ErrNotFound) {
+			return nil, alreadyExists("client", client.ClientId)
+		}
 		if err != nil {
-			return nil, taken(err, "client", client.ClientId)
+			return nil, err
 		}
 		created := clientMessage(row)
 		created.ClientSecret = nullable(plain)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/toolquay/toolquay/internal/password"
+	"github.com/toolquay/toolquay/internal/store"
 )
 
 func TestTenants(t *testing.T) {
@@ -130,7 +131,12 @@ func TestClients(t *testing.T) {
 	pin := `{"clientId": "` + document + `", "name": "App", "public": true, "redirectUris": ["https://app.example/cb"]}`
 	r.refused(boss, 403, `POST /tenants/acme/clients `+pin, "clientId")
 	r.refused(boss, 404, `POST /tenants/-/clients `+pin, "no tenant")
+	must(t, r.DB.PutSelfDescribedClient(t.Context(), store.PutSelfDescribedClientParams{
+		ID: document, Source: "document", Name: "As fetched", RedirectUris: []string{}, GrantTypes: []string{},
+	}))
+	r.refused("", 409, `POST /tenants/acme/clients `+pin, "already exists")
 	r.ok(`POST /tenants/-/clients ` + pin).has(`{"clientSecret": null}`)
+	r.refused("", 409, `POST /tenants/-/clients `+pin, "already exists")
 	r.ok(`GET /tenants/-/clients/` + url.QueryEscape(document)).has(`{"name": "App", "tenant": "-"}`)
 	r.refused(boss, 404, `DELETE /tenants/acme/clients/`+url.QueryEscape(document), "no client")
 }
@@ -149,7 +155,7 @@ func TestEveryListPages(t *testing.T) {
 		"/tenants/default/keys": "sessionId", "/sessions": "id", "/idps": "name", "/events": "target",
 	} {
 		list := path[strings.LastIndexByte(path, '/')+1:]
-		whole := strings.Fields(r.ok("GET "+path).has(`{"nextPageToken": ""}`).column(list, key))
+		whole := strings.Fields(r.ok("GET "+path+"?pageSize=&pageToken=").has(`{"nextPageToken": ""}`).column(list, key))
 		var paged []string
 		pages := 0
 		for token := ""; pages == 0 || token != ""; pages++ {

@@ -1,6 +1,12 @@
+-- CreateTenantClient returns no row if the id is taken, unless by the copy of a metadata document.
+-- A client for every tenant takes that one's place, and keeps its sessions and keys.
 -- name: CreateTenantClient :one
-INSERT INTO clients (id, tenant, source, name, secret_hash, redirect_uris, grant_types, allow_no_pkce)
+INSERT INTO clients AS c (id, tenant, source, name, secret_hash, redirect_uris, grant_types, allow_no_pkce)
 VALUES (@id, sqlc.narg(tenant), 'admin', @name, @secret_hash, coalesce(@redirect_uris::text[], '{}'), @grant_types, @allow_no_pkce)
+ON CONFLICT (id) DO UPDATE
+SET source = excluded.source, name = excluded.name, secret_hash = excluded.secret_hash,
+    redirect_uris = excluded.redirect_uris, grant_types = excluded.grant_types, allow_no_pkce = excluded.allow_no_pkce
+WHERE c.source = 'document' AND excluded.tenant IS NULL
 RETURNING *;
 
 -- PutSharedClient writes a client that any tenant's users may use.
