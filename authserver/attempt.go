@@ -2,7 +2,7 @@ package authserver
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"net/http"
 
 	"github.com/toolquay/toolquay/internal/directory"
@@ -24,17 +24,15 @@ type attempt struct {
 
 // admit signs in a user who has proved who they are, unless they or their tenant are disabled.
 func (s *Server) admit(w http.ResponseWriter, r *http.Request, tried attempt, user store.User, next string) error {
-	tenant, err := s.db.GetTenant(r.Context(), user.Tenant)
+	err := s.browsers.Start(w, r, user)
+	if errors.Is(err, websession.ErrSignedOut) {
+		return s.refuse(r, tried, "this account or its organisation is disabled, or its password has just changed", next)
+	}
 	if err != nil {
-		return fmt.Errorf("look up a tenant: %w", err)
-	}
-	if user.Disabled || tenant.Disabled {
-		return s.refuse(r, tried, "this account or its organisation is disabled", next)
-	}
-	if err := s.record(r, tried, directory.SignedIn, ""); err != nil {
 		return err
 	}
-	if err := s.browsers.Start(w, r, user.ID); err != nil {
+	if err := s.record(r, tried, directory.SignedIn, ""); err != nil {
+		w.Header().Del("Set-Cookie") // nobody gets in unrecorded
 		return err
 	}
 	s.counters.countSignIn(r.Context(), tried.method, "ok")

@@ -1,6 +1,7 @@
 package authserver
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/secret"
 	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/websession"
 )
 
 const codeLifetime = 10 * time.Minute
@@ -34,7 +36,7 @@ func (s *Server) approve(w http.ResponseWriter, r *http.Request, yes answer) err
 	}
 
 	code, now := secret.New(""), s.now()
-	err := s.db.InTx(r.Context(), func(queries *store.Queries) error {
+	err := s.browsers.Grant(r.Context(), yes.user.User, func(queries *store.Queries) error {
 		if err := queries.KeepClient(r.Context(), now.Add(usedClientLifetime), yes.request.client.ID); err != nil {
 			return err
 		}
@@ -50,6 +52,9 @@ func (s *Server) approve(w http.ResponseWriter, r *http.Request, yes answer) err
 			ExpiresAt:     now.Add(codeLifetime),
 		})
 	})
+	if errors.Is(err, websession.ErrSignedOut) {
+		return errStaleForm
+	}
 	if err != nil {
 		return fmt.Errorf("store a code: %w", err)
 	}

@@ -97,30 +97,6 @@ func (q *Queries) GetIdentityProvider(ctx context.Context, name string) (Identit
 	return i, err
 }
 
-const getIdentityProviderByDomain = `-- name: GetIdentityProviderByDomain :one
-SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted, created_at FROM identity_providers WHERE domains @> ARRAY[$1::text] LIMIT 1
-`
-
-func (q *Queries) GetIdentityProviderByDomain(ctx context.Context, domain string) (IdentityProvider, error) {
-	row := q.db.QueryRow(ctx, getIdentityProviderByDomain, domain)
-	var i IdentityProvider
-	err := row.Scan(
-		&i.Name,
-		&i.Tenant,
-		&i.Issuer,
-		&i.ClientID,
-		&i.SealedClientSecret,
-		&i.Domains,
-		&i.TenantClaim,
-		&i.GroupsClaim,
-		&i.CreateTenants,
-		&i.Configured,
-		&i.Vetted,
-		&i.CreatedAt,
-	)
-	return i, err
-}
-
 const listIdentityProviders = `-- name: ListIdentityProviders :many
 SELECT name, tenant, issuer, client_id, sealed_client_secret, domains, tenant_claim, groups_claim, create_tenants, configured, vetted, created_at FROM identity_providers
 WHERE name > $1 AND ($2::text = '' OR tenant = $2)

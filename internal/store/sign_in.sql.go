@@ -113,6 +113,21 @@ func (q *Queries) GetProviderForDomain(ctx context.Context, domain string) (Iden
 	return i, err
 }
 
+const holdUser = `-- name: HoldUser :one
+SELECT u.id FROM users u JOIN tenants t ON t.name = u.tenant
+WHERE u.id = $1 AND u.password_hash = $2 AND NOT u.disabled AND NOT t.disabled
+FOR SHARE
+`
+
+// HoldUser finds a user who is in good standing and still has this password, and keeps them so until
+// the transaction ends. Whatever it grants is then there for the trigger that ends such things.
+func (q *Queries) HoldUser(ctx context.Context, iD string, passwordHash string) (string, error) {
+	row := q.db.QueryRow(ctx, holdUser, iD, passwordHash)
+	var id string
+	err := row.Scan(&id)
+	return id, err
+}
+
 const putFederatedUser = `-- name: PutFederatedUser :one
 INSERT INTO users AS u (tenant, email, issuer, subject, groups)
 VALUES ($1, $2, $3, $4, coalesce($5::text[], '{}'))

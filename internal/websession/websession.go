@@ -3,6 +3,7 @@
 package websession
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -87,20 +88,38 @@ func (s *Sessions) Require(handler func(http.ResponseWriter, *http.Request, User
 // LoginURL is the sign-in page that leads on to next, a path of this site.
 func LoginURL(next string) string { return LoginPath + "?next=" + url.QueryEscape(next) }
 
-// Start signs the browser in, in place of whoever was.
-func (s *Sessions) Start(w http.ResponseWriter, r *http.Request, userID string) error {
+// Start signs the browser in, in place of whoever was. It returns ErrSignedOut if the user or their
+// tenant is disabled, or if the password has changed since user was read.
+func (s *Sessions) Start(w http.ResponseWriter, r *http.Request, user store.User) error {
 	if err := s.forget(r); err != nil {
 		return err
 	}
 	token := secret.New("")
-	err := s.db.CreateBrowserSession(r.Context(), store.CreateBrowserSessionParams{
-		Hash: secret.Hash(token), UserID: userID, ExpiresAt: s.now().Add(Lifetime),
+	err := s.Grant(r.Context(), user, func(queries *store.Queries) error {
+		return queries.CreateBrowserSession(r.Context(), store.CreateBrowserSessionParams{
+			Hash: secret.Hash(token), UserID: user.ID, ExpiresAt: s.now().Add(Lifetime),
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("store a sign-in: %w", err)
 	}
 	s.pages.SetCookie(w, cookie, token, Lifetime)
 	return nil
+}
+
+// Grant runs a transaction that gives user a credential, or returns ErrSignedOut as Start does. A new
+// password or a disabling thus comes either before it, or after it and ends what it gave.
+func (s *Sessions) Grant(ctx context.Context, user store.User, give func(*store.Queries) error) error {
+	return s.db.InTx(ctx, func(queries *store.Queries) error {
+		_, err := queries.HoldUser(ctx, user.ID, user.PasswordHash)
+		if errors.Is(err, store.ErrNotFound) {
+			return ErrSignedOut
+		}
+		if err != nil {
+			return err
+		}
+		return give(queries)
+	})
 }
 
 // End signs the browser out.

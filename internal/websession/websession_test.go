@@ -35,7 +35,7 @@ func TestRequireSendsAStrangerToSignInAndBack(t *testing.T) {
 	sessions := websession.New(db, pages, time.Now)
 	mux.Handle(websession.LoginPath, pages.Handle(func(w http.ResponseWriter, r *http.Request) error {
 		defer http.Redirect(w, r, r.FormValue("next"), http.StatusSeeOther)
-		return sessions.Start(w, r, user.ID)
+		return sessions.Start(w, r, user)
 	}))
 	mux.Handle("/private", sessions.Require(func(w http.ResponseWriter, r *http.Request, user websession.User) error {
 		_, err := io.WriteString(w, user.Email+" "+r.URL.RawQuery)

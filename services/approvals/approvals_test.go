@@ -48,7 +48,7 @@ func newOffice(t *testing.T) *office {
 	mux.Handle(approval.PathPrefix, must(approvals.New(approvals.Config{Site: o.Site, DB: db, Telemetry: quiet, Now: now})))
 	browsers := websession.New(db, must(page.New(o.Site, page.Brand{}, quiet.Log)), now)
 	mux.HandleFunc("/become/{user}", func(w http.ResponseWriter, r *http.Request) {
-		must(0, browsers.Start(w, r, r.PathValue("user")))
+		must(0, browsers.Start(w, r, must(db.GetUser(r.Context(), r.PathValue("user")))))
 	})
 	return o
 }

@@ -69,11 +69,21 @@ CREATE INDEX ON refresh_tokens (expires_at);
 -- +goose StatementBegin
 CREATE FUNCTION end_sign_ins() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    DELETE FROM browser_sessions WHERE user_id = NEW.id;
-    DELETE FROM authorization_codes WHERE user_id = NEW.id;
+    IF TG_TABLE_NAME = 'tenants' THEN
+        DELETE FROM browser_sessions b USING users u WHERE u.id = b.user_id AND u.tenant = NEW.name;
+        DELETE FROM authorization_codes c USING users u WHERE u.id = c.user_id AND u.tenant = NEW.name;
+    ELSE
+        DELETE FROM browser_sessions WHERE user_id = NEW.id;
+        DELETE FROM authorization_codes WHERE user_id = NEW.id;
+    END IF;
     RETURN NULL;
 END $$;
 -- +goose StatementEnd
 
-CREATE TRIGGER end_sign_ins AFTER UPDATE ON users FOR EACH ROW
+-- Triggers fire in the order of their names. These wait for a code that is being redeemed, so that
+-- end_sessions, which comes after them, finds the session that it became.
+CREATE TRIGGER end_codes_and_sign_ins AFTER UPDATE ON users FOR EACH ROW
 WHEN (NEW.disabled OR NEW.password_hash <> OLD.password_hash) EXECUTE FUNCTION end_sign_ins();
+
+CREATE TRIGGER end_codes_and_sign_ins AFTER UPDATE OF disabled ON tenants FOR EACH ROW
+WHEN (NEW.disabled AND NOT OLD.disabled) EXECUTE FUNCTION end_sign_ins();

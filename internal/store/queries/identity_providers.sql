@@ -5,9 +5,6 @@ LOCK TABLE identity_providers IN SHARE ROW EXCLUSIVE MODE;
 -- name: GetIdentityProvider :one
 SELECT * FROM identity_providers WHERE name = $1;
 
--- name: GetIdentityProviderByDomain :one
-SELECT * FROM identity_providers WHERE domains @> ARRAY[@domain::text] LIMIT 1;
-
 -- FindRivalProvider finds another provider that the same people would be sent to.
 -- name: FindRivalProvider :one
 SELECT name FROM identity_providers

@@ -1,3 +1,10 @@
+-- HoldUser finds a user who is in good standing and still has this password, and keeps them so until
+-- the transaction ends. Whatever it grants is then there for the trigger that ends such things.
+-- name: HoldUser :one
+SELECT u.id FROM users u JOIN tenants t ON t.name = u.tenant
+WHERE u.id = @id AND u.password_hash = @password_hash AND NOT u.disabled AND NOT t.disabled
+FOR SHARE;
+
 -- name: CreateBrowserSession :exec
 INSERT INTO browser_sessions (hash, user_id, expires_at) VALUES (@hash, @user_id, @expires_at);
 
