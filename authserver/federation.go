@@ -2,14 +2,18 @@ package authserver
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/toolquay/toolquay/authserver/internal/sso"
 	"github.com/toolquay/toolquay/internal/page"
 	"github.com/toolquay/toolquay/internal/secret"
+	"github.com/toolquay/toolquay/internal/site"
 	"github.com/toolquay/toolquay/internal/store"
 	"github.com/toolquay/toolquay/internal/websession"
 )
@@ -18,7 +22,7 @@ const pendingSignInLifetime = 15 * time.Minute
 
 // startSSO sends the browser to an identity provider.
 func (s *Server) startSSO(w http.ResponseWriter, r *http.Request, provider store.IdentityProvider, form loginForm) error {
-	trip := sso.Trip{Browser: s.pages.BrowserID(w, r), State: rand.Text()}
+	trip := sso.Trip{Browser: s.pages.BrowserID(w, r), State: s.newState(r)}
 	destination, err := s.providers.SignInURL(r.Context(), provider, trip, form.Email)
 	if err != nil {
 		return s.providerFailed(r, provider, err, form.next)
@@ -36,6 +40,10 @@ func (s *Server) startSSO(w http.ResponseWriter, r *http.Request, provider store
 // finishSSO takes the browser back from an identity provider, once, and only the browser that left.
 func (s *Server) finishSSO(w http.ResponseWriter, r *http.Request) error {
 	trip := sso.Trip{Browser: s.pages.BrowserID(w, r), State: r.URL.Query().Get("state")}
+	if host := hostIn(trip.State); !strings.EqualFold(host, r.Host) && s.isLoopbackName(host) {
+		http.Redirect(w, r, "//"+host+callbackPath+"?"+r.URL.RawQuery, http.StatusSeeOther)
+		return nil
+	}
 	pending, err := s.db.TakePendingSignIn(r.Context(), tripHash(trip), s.now())
 	if errors.Is(err, store.ErrNotFound) {
 		return &page.Error{
@@ -73,6 +81,27 @@ func (s *Server) finishSSO(w http.ResponseWriter, r *http.Request) error {
 	}
 	tried.tenant = user.Tenant
 	return s.admit(w, r, tried, user, pending.Next)
+}
+
+// newState notes the host of a sign-in that begins under a loopback name. The provider answers at
+// the public URL, and if that is another name, the browser must go back to where its cookies are.
+func (s *Server) newState(r *http.Request) string {
+	if s.isLoopbackName(r.Host) {
+		return rand.Text() + "-" + base64.RawURLEncoding.EncodeToString([]byte(r.Host))
+	}
+	return rand.Text()
+}
+
+func hostIn(state string) string {
+	_, encoded, _ := strings.Cut(state, "-")
+	host, _ := base64.RawURLEncoding.DecodeString(encoded)
+	return string(host)
+}
+
+func (s *Server) isLoopbackName(host string) bool {
+	scheme, _, _ := strings.Cut(s.site.URL(), ":")
+	named, err := url.Parse(scheme + "://" + host)
+	return err == nil && named.Host == host && site.IsLoopback(named.Hostname()) && s.site.Owns(named)
 }
 
 func tripHash(trip sso.Trip) []byte { return secret.Hash(trip.Browser + "\x00" + trip.State) }

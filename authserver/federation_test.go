@@ -1,6 +1,7 @@
 package authserver_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"io"
 	"maps"
@@ -8,13 +9,16 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	"golang.org/x/oauth2"
 
+	"github.com/toolquay/toolquay/authserver"
 	"github.com/toolquay/toolquay/internal/directory"
 	"github.com/toolquay/toolquay/internal/page/pagetest"
+	"github.com/toolquay/toolquay/internal/site"
 	"github.com/toolquay/toolquay/internal/store"
 )
 
@@ -132,6 +136,9 @@ func TestProviderStaysInItsTenant(t *testing.T) {
 	wantPage(t, provider.signIn(loginURL, supporter, said{"org": "acme"}), http.StatusOK, "signed in as "+supporter)
 	wantEqual(t, "who signed in", in.scalar(`SELECT concat_ws(' ', issuer, groups) FROM users JOIN browser_sessions ON user_id = id`), provider.URL+" {}")
 	in.signedIn(supporter)
+
+	wantPage(t, provider.signIn(loginURL, staffer, nil), http.StatusOK, "signed in as "+staffer)
+	wantEqual(t, "users", in.scalar(federatedUsers), "acme "+staffer+" {}")
 }
 
 func TestPlatformProviderFindsOrCreatesTenants(t *testing.T) {
@@ -205,4 +212,21 @@ func TestOnlyAVettedProviderMayBeInternal(t *testing.T) {
 
 	in.exec(`UPDATE identity_providers SET vetted = true`)
 	wantPage(t, provider.signIn(loginURL, staffer, nil), http.StatusOK, "signed in as")
+}
+
+func TestSingleSignOnFinishesUnderTheLoopbackNameThatItBeganWith(t *testing.T) {
+	web := httptest.NewUnstartedServer(nil)
+	defer web.Close()
+	public := "http://" + strings.Replace(web.Listener.Addr().String(), "127.0.0.1", "localhost", 1)
+	in := newInstallation(t, allowLoopback, func(config *authserver.Config) { config.Site = must(site.New(public, "")) })
+	web.Config.Handler = in.replicas[0]
+	web.Start()
+	provider := in.addProvider(acmeProvider())
+	for _, origin := range []string{public, web.URL} {
+		wantPage(t, provider.signIn(origin+"/login?next=/login", staffer, nil), http.StatusOK, "signed in as")
+	}
+	for _, host := range []string{"elsewhere.example", "127.0.0.1:1", "user@" + web.Listener.Addr().String()} {
+		state := "x-" + base64.RawURLEncoding.EncodeToString([]byte(host))
+		wantPage(t, in.browser().Get(public+"/login/callback?state="+state), http.StatusBadRequest, "expired")
+	}
 }

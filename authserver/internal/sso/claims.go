@@ -94,7 +94,8 @@ func (c claims) identity(provider store.IdentityProvider, subject string) (Ident
 		return Identity{}, refusal("the identity provider has not verified the address %s", email)
 	}
 	identity := Identity{Subject: subject, Email: email}
-	if provider.TenantClaim != "" {
+	// A tenant's own provider need not name it: the email's domain shows who belongs there.
+	if provider.TenantClaim != "" && (provider.Tenant == nil || c.find(provider.TenantClaim) != nil) {
 		tenants := c.texts(provider.TenantClaim)
 		if len(tenants) == 1 {
 			identity.Tenant = strings.ToLower(strings.TrimSpace(tenants[0]))
