@@ -73,9 +73,7 @@ func (s *Server) checkSecret(r *http.Request, caller client, given string) error
 	if given == "" {
 		return invalidClient("send this client's secret, with HTTP Basic or as client_secret")
 	}
-	right, err := s.limits.secretGuesses.Guess(r.Context(), s.network(r)+" "+caller.ID, func() (bool, error) {
-		return s.secrets.verify(r.Context(), caller.SecretHash, given)
-	})
+	right, err := s.trySecret(r, caller, given)
 	switch {
 	case errors.Is(err, throttle.ErrTooManyGuesses):
 		return tooManyRequests("too many wrong secrets were sent for this client from this address")
@@ -83,6 +81,20 @@ func (s *Server) checkSecret(r *http.Request, caller client, given string) error
 		return invalidClient("the client secret is wrong")
 	}
 	return err
+}
+
+// trySecret slows guesses at a secret that a person chose. A random one cannot be guessed, so it
+// never waits behind the wrong ones of a stranger who knows the client's id.
+func (s *Server) trySecret(r *http.Request, caller client, given string) (bool, error) {
+	ctx, source := r.Context(), s.network(r)+" "+caller.ID
+	if !password.IsRandom(caller.SecretHash) {
+		return s.limits.secretGuesses.Guess(ctx, source, func() (bool, error) { return s.secrets.verify(ctx, caller.SecretHash, given) })
+	}
+	right, err := password.Verify(ctx, caller.SecretHash, given)
+	if !right && !s.limits.secretGuesses.Take(source) {
+		return false, throttle.ErrTooManyGuesses
+	}
+	return right, err
 }
 
 // secretCache spares a client whose secret a person chose the slow hash on every refresh.

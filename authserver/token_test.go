@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -130,7 +131,18 @@ func TestWrongSecretsAreSlowedAndTheRightOneWorks(t *testing.T) {
 		wantError(t, ask("guess"), http.StatusUnauthorized, "invalid_client")
 	}
 	wantError(t, ask("guess"), http.StatusTooManyRequests, "temporarily_unavailable")
-	wantStatus(t, ask(client.secret), http.StatusOK)
+	var sent, refused atomic.Int64
+	race(func() reply {
+		if sent.Add(1)%10 != 0 {
+			return ask("guess")
+		}
+		answer := ask(client.secret)
+		if answer.status != http.StatusOK {
+			refused.Add(1)
+		}
+		return answer
+	})
+	wantEqual(t, "right secrets refused amid wrong ones", refused.Load(), 0)
 	wantError(t, ask(strings.Repeat("x", 64<<10)), http.StatusRequestEntityTooLarge, "invalid_request")
 }
 

@@ -58,6 +58,9 @@ func HashRandom(random string) string {
 	return fastPrefix + encoding.EncodeToString(secret.Hash(random))
 }
 
+// IsRandom reports whether hash came from HashRandom, and so is of a value that cannot be guessed.
+func IsRandom(hash string) bool { return strings.HasPrefix(hash, fastPrefix) }
+
 // Verify reports whether candidate is what Hash or HashRandom was given. An empty hash matches
 // nothing, but takes as long as a real one, so that timing does not tell which accounts exist.
 func Verify(ctx context.Context, hash, candidate string) (bool, error) {
@@ -67,7 +70,7 @@ func Verify(ctx context.Context, hash, candidate string) (bool, error) {
 	case hash == "":
 		_, err := stretch(ctx, candidate, make([]byte, saltSize))
 		return false, err
-	case strings.HasPrefix(hash, fastPrefix):
+	case IsRandom(hash):
 		return subtle.ConstantTimeCompare([]byte(hash), []byte(HashRandom(candidate))) == 1, nil
 	}
 	rest, known := strings.CutPrefix(hash, slowPrefix)
