@@ -35,6 +35,7 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, tried attempt, us
 		w.Header().Del("Set-Cookie") // nobody gets in unrecorded
 		return err
 	}
+	s.rememberBrowser(w, tried.email)
 	s.counters.countSignIn(r.Context(), tried.method, "ok")
 	http.Redirect(w, r, next, http.StatusSeeOther)
 	return nil

@@ -21,11 +21,15 @@ var (
 	fetchRate            = throttle.Rate{Burst: 100, Every: time.Second}
 )
 
+// hashesPerSource is how many places one source may hold in the queue for password hashing.
+const hashesPerSource = 2
+
 type limits struct {
 	signIns, passwordGuesses, secretGuesses *throttle.Buckets
 	registrations, sameRegistrations        *throttle.Buckets
 	tokens, refusedTokens                   *throttle.Buckets
 	fetches                                 *throttle.Buckets
+	hashes                                  *throttle.Lanes
 }
 
 func newLimits(now func() time.Time) limits {
@@ -38,6 +42,7 @@ func newLimits(now func() time.Time) limits {
 		tokens:            throttle.New(tokenRate, now),
 		refusedTokens:     throttle.New(refusedTokenRate, now),
 		fetches:           throttle.New(fetchRate, now),
+		hashes:            throttle.NewLanes(hashesPerSource),
 	}
 }
 

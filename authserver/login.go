@@ -59,22 +59,24 @@ func (s *Server) showLogin(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) renderLogin(w http.ResponseWriter, r *http.Request, status int, form loginForm) error {
-	if status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", "2")
-	}
 	return s.pages.Render(w, r, status, loginPage, form)
+}
+
+func (s *Server) renderLimited(w http.ResponseWriter, r *http.Request, form loginForm) error {
+	s.counters.countSignIn(r.Context(), byPassword, "limited")
+	w.Header().Set("Retry-After", "2")
+	form.Problem = tooManyTries
+	return s.renderLogin(w, r, http.StatusTooManyRequests, form)
 }
 
 // login checks the password of a local account if one was given, and otherwise leaves it to the
 // identity provider of the email's domain. A provider thus never locks a local account out.
 func (s *Server) login(w http.ResponseWriter, r *http.Request) error {
 	form := loginForm{Email: r.PostForm.Get("email"), next: postedNext(r)}
-	if !s.limits.signIns.Take(s.network(r)) {
-		s.counters.countSignIn(r.Context(), byPassword, "limited")
-		form.Problem = tooManyTries
-		return s.renderLogin(w, r, http.StatusTooManyRequests, form)
-	}
 	email, err := directory.ParseEmail(form.Email)
+	if !s.limits.signIns.Take(s.signInSource(r, email)) {
+		return s.renderLimited(w, r, form)
+	}
 	if err != nil {
 		form.Problem = "Enter an email address, such as name@example.com."
 		return s.renderLogin(w, r, http.StatusBadRequest, form)
@@ -99,16 +101,19 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) error {
 
 // loginWithPassword takes the zero user for an unknown email, and treats it like any other.
 func (s *Server) loginWithPassword(w http.ResponseWriter, r *http.Request, user store.User, form loginForm) error {
-	given := r.PostForm.Get("password")
-	right, err := s.limits.passwordGuesses.Guess(r.Context(), s.network(r)+" "+form.Email, func() (bool, error) {
+	given, source := r.PostForm.Get("password"), s.signInSource(r, form.Email)
+	right, err := s.limits.passwordGuesses.Guess(r.Context(), source+" "+form.Email, func() (bool, error) {
+		leave, err := s.limits.hashes.Enter(r.Context(), source)
+		if err != nil {
+			return false, err
+		}
+		defer leave()
 		right, err := password.Verify(r.Context(), user.PasswordHash, given)
 		return right && given != "", err
 	})
 	switch {
 	case errors.Is(err, throttle.ErrTooManyGuesses):
-		s.counters.countSignIn(r.Context(), byPassword, "limited")
-		form.Problem = tooManyTries
-		return s.renderLogin(w, r, http.StatusTooManyRequests, form)
+		return s.renderLimited(w, r, form)
 	case err != nil:
 		return fmt.Errorf("check a password: %w", err)
 	}

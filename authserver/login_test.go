@@ -55,7 +55,7 @@ func TestSignInsAreJudgedRecordedAndCounted(t *testing.T) {
 func TestGuessingLocksNobodyOut(t *testing.T) {
 	in := newInstallation(t)
 	in.oneReplica()
-	stranger := in.browser().Get(loginURL)
+	stranger, returning := in.browser().Get(loginURL), in.signedIn(staffer).Get(loginURL)
 	for range 10 {
 		wantPage(t, stranger.SignIn(staffer, "guess"), http.StatusUnauthorized, "wrong")
 	}
@@ -63,6 +63,7 @@ func TestGuessingLocksNobodyOut(t *testing.T) {
 	wantPage(t, limited, http.StatusTooManyRequests, "too many attempts")
 	wantEqual(t, "has Retry-After", limited.Header.Get("Retry-After") != "", true)
 
+	wantPage(t, returning.SignIn(staffer, "typo"), http.StatusUnauthorized, "wrong")
 	in.signedIn(staffer)
 	elsewhere := pagetest.New(t, network{in: in, address: "192.0.2.2"}).Get(loginURL)
 	wantPage(t, elsewhere.SignIn(staffer, "typo"), http.StatusUnauthorized, "wrong")
@@ -112,11 +113,15 @@ func TestBrowserIsSignedOut(t *testing.T) {
 func TestSignInAttemptsAreLimitedByAddress(t *testing.T) {
 	in := newInstallation(t)
 	in.oneReplica()
+	returning := in.signedIn(staffer).Get(loginURL)
+	in.advance(time.Second)
 	form := in.browser().Get(loginURL)
 	for range 1000 {
 		wantEqual(t, "status", form.SignIn("", "").Status, http.StatusBadRequest)
 	}
 	wantPage(t, form.SignIn(staffer, thePassword), http.StatusTooManyRequests, "too many attempts")
+	wantPage(t, returning.SignIn(supporter, thePassword), http.StatusTooManyRequests, "too many attempts")
+	wantPage(t, returning.SignIn(staffer, thePassword), http.StatusOK, "signed in")
 	elsewhere := pagetest.New(t, network{in: in, address: "192.0.2.2"}).Get(loginURL)
 	wantPage(t, elsewhere.SignIn(staffer, thePassword), http.StatusOK, "signed in")
 }

@@ -77,6 +77,7 @@ type Server struct {
 	providers *sso.Providers
 	addresses *clientaddr.Carrier
 	offers    *seal.Sealer
+	known     *seal.Sealer
 	outside   *http.Client
 	limits    limits
 	counters  counters
@@ -115,6 +116,7 @@ func New(config Config) (*Server, error) {
 		providers: sso.New(config.Site.URL()+callbackPath, config.Keyring, outside, config.Now),
 		addresses: clientaddr.NewCarrier(config.Keyring),
 		offers:    config.Keyring.Sealer("consent form"),
+		known:     config.Keyring.Sealer("known browser"),
 		outside:   outside,
 		limits:    newLimits(config.Now),
 		counters:  counters,

@@ -1,6 +1,7 @@
 package throttle_test
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -67,5 +68,24 @@ func TestRightGuessesAreNeverRefused(t *testing.T) {
 			})
 		}
 		guessers.Wait()
+	})
+}
+
+func TestAFullLaneHoldsUpOnlyItsOwnKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lanes := throttle.NewLanes(2)
+		enters := func(key string) bool {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			_, err := lanes.Enter(ctx, key)
+			return err == nil
+		}
+		leave, err := lanes.Enter(t.Context(), "a")
+		if err != nil || !enters("a") || enters("a") || !enters("b") {
+			t.Fatalf("want room for two in each lane (%v)", err)
+		}
+		if leave(); !enters("a") {
+			t.Error("leaving made no room")
+		}
 	})
 }
