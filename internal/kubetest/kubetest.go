@@ -63,13 +63,16 @@ func (c *Cluster) start() (stop func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// envtest obeys this variable even if it is empty.
+	if err := os.Setenv("KUBEBUILDER_ASSETS", assets); err != nil {
+		return nil, err
+	}
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
 	environment := &envtest.Environment{
-		BinaryAssetsDirectory:    assets,
 		UseExistingCluster:       new(false),
 		CRDDirectoryPaths:        []string{filepath.Join(c.Root, "config", "crd")},
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: patience},

@@ -54,7 +54,9 @@ func (r *release) sleepAndWake(t *testing.T) {
 // watchStart returns a function that gives the time from the creation of a server's next pod until it was ready.
 func watchStart(t *testing.T, server string) func() time.Duration {
 	pods := must(typedcorev1.NewForConfig(must(config.GetConfig()))).Pods(team)
-	watch := must(pods.Watch(t.Context(), metav1.ListOptions{LabelSelector: "toolquay.io/server=" + server}))
+	options := metav1.ListOptions{LabelSelector: "toolquay.io/server=" + server, TimeoutSeconds: new(int64(120))}
+	options.ResourceVersion = must(pods.List(t.Context(), options)).ResourceVersion
+	watch := must(pods.Watch(t.Context(), options))
 	took := make(chan time.Duration, 1)
 	go func() {
 		defer close(took)
@@ -70,5 +72,11 @@ func watchStart(t *testing.T, server string) func() time.Duration {
 			}
 		}
 	}()
-	return func() time.Duration { return <-took }
+	return func() time.Duration {
+		duration, seen := <-took
+		if !seen {
+			t.Fatal("the watch ended before a pod had started")
+		}
+		return duration
+	}
 }
