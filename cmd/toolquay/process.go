@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"runtime"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -119,6 +120,9 @@ func (p *process) scheme() string {
 }
 
 func (p *process) startTelemetry(ctx context.Context, service string) error {
+	if !p.flags.profiling {
+		runtime.MemProfileRate = 0 // linking pprof turns it on
+	}
 	started, err := telemetry.Start(ctx, service)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"strings"
+	"sync"
 
 	"github.com/valyala/fasthttp"
 	"go.opentelemetry.io/otel/attribute"
@@ -12,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolquay/toolquay/internal/access"
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/telemetry"
 )
@@ -68,9 +70,14 @@ func (c *call) continueTrace(out *fasthttp.RequestHeader) []byte {
 	return envelope.Replace(c.message.Raw, c.params.Traceparent, quoted)
 }
 
+// attributeRoom holds attributes only until the span has copied them.
+var attributeRoom = sync.Pool{New: func() any { return new([12]attribute.KeyValue) }}
+
 func (c *call) endSpan(ended trace.SpanEndOption) {
 	if c.span.IsRecording() {
-		c.span.SetAttributes(c.spanAttributes()...)
+		room := attributeRoom.Get().(*[12]attribute.KeyValue)
+		c.span.SetAttributes(c.appendSpanAttributes(room[:0])...)
+		attributeRoom.Put(room)
 		if c.isServerFault() {
 			c.span.SetStatus(codes.Error, "")
 		}
@@ -78,8 +85,7 @@ func (c *call) endSpan(ended trace.SpanEndOption) {
 	c.span.End(ended)
 }
 
-func (c *call) spanAttributes() []attribute.KeyValue {
-	attributes := make([]attribute.KeyValue, 0, 12)
+func (c *call) appendSpanAttributes(attributes []attribute.KeyValue) []attribute.KeyValue {
 	add := func(key attribute.Key, value string) {
 		if value != "" {
 			attributes = append(attributes, key.String(clip(value)))
@@ -101,7 +107,9 @@ func (c *call) spanAttributes() []attribute.KeyValue {
 	add(telemetry.Transport, "tcp")
 	add(telemetry.Server, c.entry.Server)
 	add(telemetry.Tenant, c.caller.Tenant)
-	add(telemetry.Outcome, string(c.outcome))
+	if c.outcome != audit.OK {
+		add(telemetry.Outcome, string(c.outcome))
+	}
 	if strings.HasPrefix(c.errorType, "-") {
 		add(telemetry.StatusCode, c.errorType)
 	}

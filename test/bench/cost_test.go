@@ -22,7 +22,7 @@ type cost struct {
 }
 
 func measure(t *testing.T, l *load, proxy *process, in *installation) cost {
-	if proxy != in.process {
+	if proxy.pid != in.pid {
 		cpu, begun := cpuOf(proxy.pid), time.Now()
 		calls := l.round(t)
 		return cost{calls: calls, perSecond: float64(calls) / time.Since(begun).Seconds(), cpu: micros(cpuOf(proxy.pid)-cpu) / float64(calls)}
@@ -48,7 +48,9 @@ func TestCost(t *testing.T) {
 	upstream := startUpstream(t)
 	in := install(t, upstream, usual)
 	nginx := startNginx(t, upstream)
-	targets := []*process{upstream, nginx, startTraefik(t, upstream), in.process}
+	// The fast lane leaves a request with this header to net/http, which shows what the lane is worth.
+	withoutLane := &process{name: "toolquay, no fast lane", address: in.address, pid: in.pid, extraHeader: "Pragma: x\r\n"}
+	targets := []*process{upstream, nginx, startTraefik(t, upstream), in.process, withoutLane}
 
 	var calls int64
 	for _, e := range exchanges {
@@ -60,16 +62,18 @@ func TestCost(t *testing.T) {
 			calls += loads[in.process].warm(t)
 			for range *rounds {
 				for _, target := range targets {
-					costs[target] = append(costs[target], measure(t, loads[target], target, in))
+					spent := measure(t, loads[target], target, in)
+					if costs[target] = append(costs[target], spent); target.pid == in.pid {
+						calls += spent.calls
+					}
 				}
-				calls += costs[in.process][len(costs[in.process])-1].calls
 			}
 
 			row := table(t, e.name+"\tcalls/s\tCPU µs\t× nginx\tPostgres µs\tallocations")
 			row("direct\t%.0f\t\t\t\t", median(costs[upstream], perSecond))
 			for _, proxy := range targets[1:] {
 				spent, more := median(costs[proxy], cpu), "\t"
-				if proxy == in.process {
+				if proxy.pid == in.pid {
 					more = fmt.Sprintf("%.1f\t%.1f",
 						median(costs[proxy], func(c cost) float64 { return c.postgres }), median(costs[proxy], func(c cost) float64 { return c.allocated }))
 				}
@@ -113,10 +117,10 @@ func TestLatency(t *testing.T) {
 	percentile := func(target *process, p int) float64 {
 		return median(took[target], func(sorted []time.Duration) float64 { return micros(sorted[len(sorted)*p/100]) })
 	}
-	row := table(t, "1,000 calls/s\tadded p50 µs\tadded p99 µs\tpeak MiB")
+	row := table(t, "1,000 calls/s\tadded p50 µs\tadded p99 µs\tresident MiB\tof that, not the program's file")
 	for _, proxy := range targets[1:] {
-		row("%s\t%.0f\t%.0f\t%.0f", proxy.name,
-			percentile(proxy, 50)-percentile(upstream, 50), percentile(proxy, 99)-percentile(upstream, 99), proxy.memory("VmHWM"))
+		row("%s\t%.0f\t%.0f\t%.0f\t%.0f", proxy.name,
+			percentile(proxy, 50)-percentile(upstream, 50), percentile(proxy, 99)-percentile(upstream, 99), proxy.memory("VmRSS"), proxy.memory("RssAnon"))
 	}
 }
 

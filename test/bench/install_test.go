@@ -77,7 +77,7 @@ func install(t *testing.T, upstream *process, size size) *installation {
 		"KUBECONFIG=" + kubeconfig(t), "TOOLQUAY_DATABASE_URL=" + database.URL(), "TOOLQUAY_MASTER_KEY=" + masterKey,
 		"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://" + upstream.address + "/v1/traces",
 	}, binary(t), "gateway", "--listen", address, "--public-url", publicURL, "--watch-namespaces", namespace,
-		"--metrics-listen", in.metrics, "--profiling")
+		"--metrics-listen", in.metrics, fmt.Sprint("--profiling=", *profile != ""))
 	return in
 }
 

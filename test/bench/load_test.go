@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,13 +31,13 @@ type load struct {
 // newLoad sends every proxy the same bytes, tokens included. Only the gateway changes the reply.
 func newLoad(to *process, e exchange, callers []caller) *load {
 	l := &load{address: to.address, want: e.reply}
-	if e.filtered != nil && to.name == "toolquay" {
+	if e.filtered != nil && strings.HasPrefix(to.name, "toolquay") {
 		l.want = e.filtered
 	}
 	for _, c := range callers {
 		l.requests = append(l.requests, fmt.Appendf(nil, "POST %s/mcp HTTP/1.1\r\nHost: mcp.example.com\r\nAuthorization: Bearer %s\r\n"+
 			"Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\nMcp-Protocol-Version: 2025-11-25\r\n"+
-			"Content-Length: %d\r\n\r\n%s", c.server.Path(), c.bearer, len(e.body()), e.body()))
+			"%sContent-Length: %d\r\n\r\n%s", c.server.Path(), c.bearer, to.extraHeader, len(e.body()), e.body()))
 	}
 	// In the order of their making, tokens would be kinder to the CPU's caches than real traffic is.
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(callers), func(i, j int) { l.requests[i], l.requests[j] = l.requests[j], l.requests[i] })

@@ -21,6 +21,7 @@ import (
 type process struct {
 	name, address string
 	pid           int
+	extraHeader   string // a line to add to each request
 }
 
 // start runs a command on a core until the test ends, and waits for it to listen if it has an address.

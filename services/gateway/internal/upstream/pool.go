@@ -15,7 +15,7 @@ import (
 
 const (
 	dialTimeout   = 3 * time.Second
-	maxIdlePerPod = 512
+	maxIdlePerPod = 2048
 	// maxIdle is below the five seconds after which Node and uvicorn hang up, so that a request
 	// never crosses the pod's goodbye.
 	maxIdle = 4 * time.Second
