@@ -87,14 +87,10 @@ func (u *up) start(ctx context.Context, parts *lifecycle.Parts, out io.Writer) (
 			return err
 		}
 	}
-	runner, err := u.startServices(ctx)
+	runner, err := u.startServices(ctx, manifests)
 	if err != nil {
 		return err
 	}
-	u.Go(func(ctx context.Context) error {
-		manifests.Follow(ctx, runner.Apply)
-		return nil
-	})
 
 	select {
 	case <-ctx.Done():
@@ -118,10 +114,15 @@ func (u *up) openDataDir() (err error) {
 		return err
 	}
 	u.Defer(func() { u.dir.Close() })
+	return nil
+}
+
+// clientURL is where the client commands on this machine reach this process.
+func (u *up) clientURL() string {
 	if u.tls != nil { // only the public name fits the certificate
-		return u.dir.Write(datadir.URL, u.site.URL())
+		return u.site.URL()
 	}
-	return u.dir.Write(datadir.URL, "http://"+serve.LocalAddress(u.listener).String())
+	return "http://" + serve.LocalAddress(u.listener).String()
 }
 
 // secret comes from the environment, or else from the data folder, where it is made if need be.
@@ -160,7 +161,7 @@ func (u *up) openDatabase(ctx context.Context) error {
 	return u.connect(ctx, db, keyring)
 }
 
-func (u *up) startServices(ctx context.Context) (*local.Runner, error) {
+func (u *up) startServices(ctx context.Context, manifests *manifest.Files) (*local.Runner, error) {
 	adminToken, err := u.secret(envAdminToken, datadir.AdminToken, func() string { return secret.New(secret.AdminToken) })
 	if err != nil {
 		return nil, err
@@ -185,6 +186,14 @@ func (u *up) startServices(ctx context.Context) (*local.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := u.dir.Write(datadir.URL, u.clientURL()); err != nil {
+		return nil, err
+	}
+	runner.Apply(manifests.Set()) // before the first request, which would be told that there is no such server
+	u.Go(func(ctx context.Context) error {
+		manifests.Follow(ctx, runner.Apply)
+		return nil
+	})
 	u.serve(front, 0)
 	return runner, nil
 }

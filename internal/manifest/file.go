@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"regexp"
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"golang.org/x/text/encoding"
@@ -30,6 +31,9 @@ func readFile(path string, named bool, log *slog.Logger) (Set, error) {
 	documents, err := readDocuments(path)
 	if err != nil {
 		return nil, fileError(path, err)
+	}
+	if named && len(documents) == 0 {
+		log.Warn("the file is empty", "file", path)
 	}
 	var objects Set
 	for i, content := range documents {
@@ -108,7 +112,7 @@ func yamlToJSON(text []byte) (documents [][]byte, err error) {
 		if err := stream.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, err
+			return nil, withHint(err, text)
 		}
 		single, err := yamlv2.Marshal(document)
 		if err != nil {
@@ -120,4 +124,15 @@ func yamlToJSON(text []byte) (documents [][]byte, err error) {
 		}
 		documents = append(documents, encoded)
 	}
+}
+
+// lookalike finds what an editor shows as spaces, and YAML does not take for them.
+var lookalike = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|:\x{a0}`)
+
+func withHint(err error, text []byte) error {
+	at := lookalike.FindIndex(text)
+	if at == nil {
+		return err
+	}
+	return fmt.Errorf("%w (line %d has a tab or a no-break space where YAML needs spaces)", err, bytes.Count(text[:at[0]], []byte("\n"))+1)
 }

@@ -64,10 +64,12 @@ func Open(paths []string, log *slog.Logger) (*Files, error) {
 	return f, nil
 }
 
-// Follow passes the objects to apply now, and again after each edit, until ctx ends. A file that
-// turns bad is reported, and its last good version stays in force.
+// Set returns the objects that Open read. It must not be called during Follow.
+func (f *Files) Set() Set { return f.set }
+
+// Follow passes the objects to apply after each edit, until ctx ends. A file that turns bad is
+// reported, and its last good version stays in force.
 func (f *Files) Follow(ctx context.Context, apply func(Set)) {
-	apply(f.set)
 	for tick := time.Tick(pollInterval); ; {
 		select {
 		case <-ctx.Done():

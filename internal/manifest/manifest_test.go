@@ -64,7 +64,7 @@ func TestManifestIsReadHoweverItWasSaved(t *testing.T) {
 		files, err := Open([]string{dir}, quiet)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if diff := cmp.Diff([]string{`default/notes "Café 🗒" 1`}, servers(files.set)); diff != "" {
+		} else if diff := cmp.Diff([]string{`default/notes "Café 🗒" 1`}, servers(files.Set())); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
@@ -80,7 +80,8 @@ func TestBadManifestIsRefusedInOneLineWithFileAndField(t *testing.T) {
 		{notes + "  access: {tenantSelector: {}}\n", "spec.access.tenantSelector: Invalid value"},
 		{notes + "  env: [{name: A}, {name: A}]\n", "spec.env[1]: Duplicate value"},
 		{notes + "  title: again\n", `line 7: key "title" already set`},
-		{notes + "---\n" + header + "\tspec: {}\n", "line 10"},
+		{notes + "---\n" + header + "\tspec: {}\n", "line 10 has a tab"},
+		{strings.Replace(notes, "kind: ", "kind:\u00a0", 1), "line 2 has a tab or a no-break space"},
 		{notes + "---\n" + notes, "MCPServer default/notes is declared twice"},
 		{header + "metadata: {name: notes}\nspec: {}\n", "spec.image: Required value"},
 		{header + "metadata: {name: notes}\n", "spec: Required value"},
@@ -123,7 +124,7 @@ func TestStringDataWinsOverData(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := files.set.Data("Secret")[types.NamespacedName{Namespace: "default", Name: "keys"}]
+	got := files.Set().Data("Secret")[types.NamespacedName{Namespace: "default", Name: "keys"}]
 	if diff := cmp.Diff(map[string]string{"a": "one", "b": "two"}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -142,7 +143,7 @@ func TestEditsAreFollowed(t *testing.T) {
 		for range polls {
 			files.poll()
 		}
-		if diff := cmp.Diff(want, servers(files.set)); diff != "" {
+		if diff := cmp.Diff(want, servers(files.Set())); diff != "" {
 			t.Fatalf("%s (-want +got):\n%s", step, diff)
 		}
 	}

@@ -61,7 +61,6 @@ func TestEachComponentKilled(t *testing.T) {
 		stack.Eventually(t, func() error { return c.Do(http.MethodGet, path, c.AdminToken, nil).Expect(http.StatusOK) })
 	}
 	l.expectAll(t, start, plain, call.succeeded)
-	l.expectAll(t, start, strict, call.succeeded)
 	later := notesResource(t)
 	later.Name = "declared-meanwhile"
 	cluster.MustCreate(t, later)

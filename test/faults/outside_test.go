@@ -33,10 +33,10 @@ func TestCollectorAway(t *testing.T) {
 	var exports atomic.Int64
 	collector := behindRelay(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { exports.Add(1) }))
 	collector.Cut()
-	start := time.Now()
 	in := install(t, stack.Options{Env: []string{
 		"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL, "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf", "OTEL_BSP_SCHEDULE_DELAY=100",
 	}})
+	start := time.Now()
 	collector.Freeze()
 	in.await(t, 20, plain, call.succeeded)
 	collector.Restore()
@@ -56,8 +56,8 @@ func TestCollectorAway(t *testing.T) {
 func TestIdentityProviderAway(t *testing.T) {
 	t.Parallel()
 	provider := identityProvider(t)
-	start := time.Now()
 	in := install(t, stack.Options{})
+	start := time.Now()
 	in.Admin(t, http.MethodPost, "/idps", stack.Object{
 		"name": "staff", "issuer": provider.URL, "clientId": "toolquay", "clientSecret": "upstream", "tenant": "acme", "domains": []string{"staff.example"},
 	})

@@ -29,7 +29,7 @@ func TestPodAnswersBadly(t *testing.T) {
 func TestPodHangsAndIsKilled(t *testing.T) {
 	t.Parallel()
 	in := install(t, stack.Options{})
-	pod := only(t, in.Descendants(t).Find("puppet"))
+	pod := in.Call(in.token, "notes", "describe", stack.Object{}).Description(t).PID
 	if err := syscall.Kill(pod, syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -83,7 +86,7 @@ func TestPostgresRestartedAndKilled(t *testing.T) {
 	in := install(t, stack.Options{PrivateDatabase: true})
 	before := time.Now()
 	for i, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
-		if err := syscall.Kill(only(t, in.Descendants(t).Find("postgres -D")), signal); err != nil {
+		if err := syscall.Kill(in.postmaster(t), signal); err != nil {
 			t.Fatal(err)
 		}
 		stack.Eventually(t, func() error {
@@ -109,10 +112,11 @@ func TestPostgresAwayPastMaxStale(t *testing.T) {
 	in.load.settle(t, in.Stack, call.unavailable)
 }
 
-func only(t *testing.T, pids []int) int {
+func (in *installation) postmaster(t *testing.T) int {
 	t.Helper()
-	if len(pids) != 1 {
-		t.Fatalf("found the processes %v, want one", pids)
+	content, err := os.ReadFile(filepath.Join(in.DataDir, "postgres", "data", "postmaster.pid"))
+	if err != nil {
+		t.Fatal(err)
 	}
-	return pids[0]
+	return must(strconv.Atoi(strings.Fields(string(content))[0]))
 }

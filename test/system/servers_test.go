@@ -74,7 +74,7 @@ func TestRESTAPIFromAConfigMap(t *testing.T) {
 
 	s.Write(t, "servers.yaml", strings.Replace(s.Manifests, "first", "second", 1))
 	stack.Eventually(t, func() error {
-		return s.Call(key, "crm", "listContacts", stack.Object{}).Must(t, http.StatusOK).Expect(http.StatusOK, "with second")
+		return s.Call(key, "crm", "listContacts", stack.Object{}).Expect(http.StatusOK, "with second")
 	})
 }
 

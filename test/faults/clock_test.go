@@ -1,0 +1,77 @@
+package faults
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/toolquay/toolquay/authserver"
+	"github.com/toolquay/toolquay/internal/audit"
+	"github.com/toolquay/toolquay/internal/authn"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/limit"
+	"github.com/toolquay/toolquay/internal/seal"
+	"github.com/toolquay/toolquay/internal/site"
+	"github.com/toolquay/toolquay/internal/store/storetest"
+	"github.com/toolquay/toolquay/internal/telemetry"
+	"github.com/toolquay/toolquay/internal/token"
+	"github.com/toolquay/toolquay/services/gateway"
+	"github.com/toolquay/toolquay/test/internal/stack"
+)
+
+// A replica's clock differs from that of the other replica, of the pod and of Postgres.
+func TestClockAMinuteOff(t *testing.T) {
+	t.Parallel()
+	in := install(t, stack.Options{})
+	for _, offset := range []time.Duration{time.Minute, -time.Minute} {
+		t.Run(offset.String(), func(t *testing.T) {
+			skewed := in.replicaWithClock(t, func() time.Time { return time.Now().Add(offset) })
+			var theirs, ours stack.Tokens
+			skewed.Token(url.Values{"grant_type": {"refresh_token"}, "refresh_token": {in.tokens.Refresh}}).
+				Must(t, http.StatusOK).Decode(t, &theirs)
+			in.tokens = theirs
+			in.refresh().Must(t, http.StatusOK).Decode(t, &ours)
+			in.tokens = ours
+
+			for _, l := range []*load{startLoad(t, skewed, ours.Access, revokedKey(t, in.Stack)), startLoad(t, in.Stack, theirs.Access, in.revoked)} {
+				l.settle(t, in.Stack, never)
+			}
+		})
+	}
+	in.settle(t)
+}
+
+// replicaWithClock runs a gateway and an authserver inside the test, since a program's clock cannot be set.
+func (in *installation) replicaWithClock(t *testing.T, now func() time.Time) *stack.Stack {
+	t.Helper()
+	port := in.Call(in.token, "notes", "describe", stack.Object{}).Description(t).Port()
+	servers := catalog.New(catalog.NewServer(notesResource(t), []catalog.Pod{{UID: "pod", Addr: "127.0.0.1:" + port, Path: "/mcp", Ready: true}}))
+	db, quiet := storetest.Open(t, in.DatabaseURL), telemetry.Discard()
+	public, keyring := must(site.New(in.PublicURL, "")), must(seal.ParseKeyring(in.MasterKey))
+	keys := must(token.OpenKeys(t.Context(), db, keyring, now))
+
+	config := gateway.Config{
+		Site: public, Catalog: servers, Keyring: keyring, Telemetry: quiet, Now: now, Registry: http.NotFoundHandler(),
+		Authenticator: authn.New(authn.Config{DB: db, Keys: keys, Site: public, Telemetry: quiet, Now: now}),
+		Identity:      token.NewIdentitySigner(keyring, public.URL(), now),
+		Limiter:       limit.New(limit.Config{DB: db, MaxStale: authn.DefaultMaxStale, Telemetry: quiet, Now: now}),
+		Audit:         must(audit.NewWriter(audit.Config{DB: db, Telemetry: quiet, Now: now})),
+		Authserver: must(authserver.New(authserver.Config{
+			Site: public, Catalog: servers, DB: db, Keyring: keyring, Keys: keys, Telemetry: quiet, Now: now,
+		})),
+	}
+	front := must(gateway.New(config))
+	var background sync.WaitGroup
+	t.Cleanup(background.Wait)
+	for _, run := range []func(context.Context) error{config.Authenticator.Run, config.Limiter.Run, config.Audit.Run, front.Run} {
+		background.Go(func() { _ = run(t.Context()) })
+	}
+	server := httptest.NewServer(front)
+	t.Cleanup(server.Close)
+	return &stack.Stack{URL: server.URL}
+}
+
