@@ -32,7 +32,7 @@ func TestOldClientsPassTheSameChecksThroughAnyReplica(t *testing.T) {
 
 	for _, g := range []*replica{holder, other} {
 		g.do(ask{path: old.messages, body: callTo("echo")}).expect(401)
-		g.do(ask{as: r.user("read"), path: old.messages, body: callTo("echo")}).expect(404)
+		g.do(ask{as: r.user("read"), path: old.messages, body: callTo("echo")}).expect(http.StatusNotFound)
 		g.do(ask{as: user, path: old.messages, body: callTo("write")}).expect(403)
 		g.do(ask{as: user, path: old.messages, body: "[" + callTo("hidden_echo") + "]"}).expect(400)
 		g.do(ask{as: user, path: old.messages, body: callTo("hidden_echo")}).expect(202)
@@ -45,7 +45,7 @@ func TestOldClientsPassTheSameChecksThroughAnyReplica(t *testing.T) {
 
 	old.Body.Close()
 	eventually(t, "the stream to be forgotten", func() bool {
-		return other.do(ask{as: user, path: old.messages, body: message("ping", "{}")}).StatusCode == 404
+		return other.do(ask{as: user, path: old.messages, body: message("ping", "{}")}).StatusCode == http.StatusNotFound
 	})
 }
 
@@ -79,6 +79,6 @@ func TestOldStreamAndMCPSessionEndTogether(t *testing.T) {
 
 	old := initialized()
 	r.publish("notes", open, newPod(t, withSessions("b")))
-	g.do(ask{as: user, path: old.messages, body: callTo("echo")}).expect(404)
+	g.do(ask{as: user, path: old.messages, body: callTo("echo")}).expect(http.StatusNotFound)
 	equal(t, "end of the stream", old.next(), "")
 }
