@@ -13,8 +13,8 @@ test:
 
 # Real clients and a real browser. TOOLQUAY_CONFORMANCE names the runner of the MCP conformance suite.
 interop:
-	hack/need chromium
-	go test -tags interop -count 1 -timeout 15m ./test/interop
+	hack/need chromium prometheus
+	go test -tags interop -count 1 -timeout 15m ./test/interop ./test/monitoring
 
 # Takes about six minutes, and wants the machine to itself.
 bench:

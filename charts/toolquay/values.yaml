@@ -49,6 +49,14 @@ serviceMonitor:
   enabled: false
   labels: {}
 
+# Alerts on what the ServiceMonitor scrapes, and a ConfigMap for Grafana's dashboard sidecar.
+prometheusRule:
+  enabled: false
+  labels: {}
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
 # Where toolquay and the servers send traces and metrics, such as http://collector.monitoring:4318.
 otel:
   endpoint: ""

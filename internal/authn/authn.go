@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/metric"
+
 	"github.com/toolquay/toolquay/internal/secret"
 	"github.com/toolquay/toolquay/internal/site"
 	"github.com/toolquay/toolquay/internal/store"
@@ -61,6 +63,7 @@ type Authenticator struct {
 	site     *site.Site
 	maxStale time.Duration
 	log      *slog.Logger
+	meters   metric.MeterProvider
 	now      func() time.Time
 
 	tokens   *tokenCache
@@ -82,6 +85,7 @@ func New(config Config) *Authenticator {
 		site:     config.Site,
 		maxStale: cmp.Or(config.MaxStale, DefaultMaxStale),
 		log:      config.Telemetry.Log,
+		meters:   config.Telemetry.Meters,
 		now:      config.Now,
 		tokens:   &tokenCache{capacity: maxTokens, tokens: make(map[digest]verifiedToken)},
 		sessions: newCache(maxSessions),

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"go.opentelemetry.io/otel/metric"
+
 	"github.com/toolquay/toolquay/internal/store"
 )
 
@@ -21,6 +23,9 @@ const (
 
 // Run looks sessions up and follows changes to them, until ctx ends.
 func (a *Authenticator) Run(ctx context.Context) error {
+	if err := a.reportStaleness(); err != nil {
+		return err
+	}
 	poll, expire, sweep := time.Tick(pollInterval), time.Tick(expireInterval), time.Tick(sweepInterval)
 	lookups := a.lookups
 	var resume <-chan time.Time
@@ -119,4 +124,18 @@ func (a *Authenticator) noteHealth(ctx context.Context, err error) {
 		a.log.Info("tokens are checked against the database again")
 	}
 	a.failing = err != nil
+}
+
+// reportStaleness publishes how long the database has been silent. Every process that uses it
+// polls here, so this is where an outage shows first.
+func (a *Authenticator) reportStaleness() error {
+	started := a.now()
+	_, err := a.meters.Meter("github.com/toolquay/toolquay/internal/authn").Float64ObservableGauge("toolquay.database.staleness",
+		metric.WithUnit("s"), metric.WithDescription("Time since revocations were last read from the database."),
+		metric.WithFloat64Callback(func(_ context.Context, observer metric.Float64Observer) error {
+			now := a.now()
+			observer.Observe(min(now.Sub(*a.polledAt.Load()), now.Sub(started)).Seconds())
+			return nil
+		}))
+	return err
 }

@@ -109,7 +109,7 @@ func New(config Config) (*Gateway, error) {
 		return nil, err
 	}
 	meter := config.Telemetry.Meters.Meter(instrumentationScope)
-	return g, errors.Join(g.reportRoom(meter), reportOffPin(meter, config.Catalog))
+	return g, errors.Join(g.reportRoom(meter), reportCatalog(meter, config.Catalog))
 }
 
 // Run lets go of unused connections to pods, until ctx ends.

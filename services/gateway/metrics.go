@@ -32,6 +32,7 @@ type instruments struct {
 	tracer     trace.Tracer
 	duration   metric.Float64Histogram
 	turnedAway metric.Int64Counter
+	shed       metric.Int64Counter
 	// labels saves building, sorting and hashing an attribute set for every call.
 	labels *otter.Cache[series, []metric.RecordOption]
 }
@@ -47,19 +48,25 @@ func newInstruments(providers telemetry.Providers) (*instruments, error) {
 	duration, durationErr := telemetry.OperationDuration(meter)
 	turnedAway, turnedAwayErr := meter.Int64Counter("toolquay.gateway.turned_away", metric.WithUnit("{request}"),
 		metric.WithDescription("Requests refused before their caller was known, such as those with no valid token."))
+	shed, shedErr := meter.Int64Counter("toolquay.gateway.shed", metric.WithUnit("{request}"),
+		metric.WithDescription("Requests refused because the gateway had no room for them."))
 	return &instruments{
 		tracer:     providers.Traces.Tracer(instrumentationScope),
 		duration:   duration,
 		turnedAway: turnedAway,
+		shed:       shed,
 		labels:     otter.Must(&otter.Options[series, []metric.RecordOption]{MaximumSize: maxCachedSeries}),
-	}, errors.Join(durationErr, turnedAwayErr)
+	}, errors.Join(durationErr, turnedAwayErr, shedErr)
 }
 
 func (i *instruments) countTurnedAway(ctx context.Context, status int) {
 	i.turnedAway.Add(ctx, 1, metric.WithAttributes(semconv.HTTPResponseStatusCode(status)))
 }
 
-func (c *call) measure() {
+func (c *call) measure(refused *refusal) {
+	if refused == errOverloaded {
+		c.instruments.shed.Add(context.Background(), 1, metric.WithAttributes(telemetry.Server.String(c.entry.Server)))
+	}
 	key := c.series()
 	labels, ok := c.instruments.labels.GetIfPresent(key)
 	if !ok {

@@ -1,15 +1,10 @@
 package gateway
 
 import (
-	"context"
 	"slices"
 
-	"go.opentelemetry.io/otel/metric"
-
-	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/internal/pin"
-	"github.com/toolquay/toolquay/internal/telemetry"
 	"github.com/toolquay/toolquay/services/gateway/internal/listing"
 )
 
@@ -52,21 +47,4 @@ func (c *call) isOnPin(entry []byte) bool {
 		c.listings.Forget(c.server.Ref, c.pod) // so that the very next call is refused too
 	}
 	return false
-}
-
-// reportOffPin publishes a series for each tool that a server's last handshake showed off its pin.
-func reportOffPin(meter metric.Meter, servers *catalog.Catalog) error {
-	_, err := meter.Int64ObservableUpDownCounter("toolquay.tools.off_pin", metric.WithUnit("{tool}"),
-		metric.WithDescription("Tools that are hidden and refused because they have no pin, or differ from it."),
-		metric.WithInt64Callback(func(_ context.Context, observer metric.Int64Observer) error {
-			for _, server := range servers.Snapshot().Servers() {
-				for _, tool := range server.Status.Tools {
-					if !pin.Holds(server.Spec.Pins, tool.Name, tool.Digest) {
-						observer.Observe(1, metric.WithAttributes(telemetry.Server.String(server.Ref.String()), telemetry.ToolName.String(tool.Name)))
-					}
-				}
-			}
-			return nil
-		}))
-	return err
 }

@@ -39,7 +39,7 @@ func (c *call) record(refused *refusal) {
 	c.fillEntry()
 	c.entry.Outcome, c.entry.Duration = c.outcome, ended.Sub(c.started)
 	c.endSpan(trace.WithTimestamp(ended))
-	c.measure()
+	c.measure(refused)
 	c.logLine(ended, refused)
 	c.config.Audit.Add(c.entry)
 }

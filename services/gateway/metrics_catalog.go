@@ -1,0 +1,46 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/pin"
+	"github.com/toolquay/toolquay/internal/telemetry"
+)
+
+// reportCatalog publishes the state of each server, as the catalog has it at each scrape.
+func reportCatalog(meter metric.Meter, servers *catalog.Catalog) error {
+	forEachServer := func(observe func(metric.Int64Observer, *catalog.Server)) metric.Int64ObservableOption {
+		return metric.WithInt64Callback(func(_ context.Context, observer metric.Int64Observer) error {
+			for _, server := range servers.Snapshot().Servers() {
+				observe(observer, server)
+			}
+			return nil
+		})
+	}
+	_, readyErr := meter.Int64ObservableGauge("toolquay.server.ready", forEachServer(observeReadiness),
+		metric.WithDescription("Whether a server can be called, as 1 or 0. Those that are turned off are left out."))
+	_, offPinErr := meter.Int64ObservableUpDownCounter("toolquay.tools.off_pin", forEachServer(observeOffPin), metric.WithUnit("{tool}"),
+		metric.WithDescription("Tools that are hidden and refused because they have no pin, or differ from it."))
+	return errors.Join(readyErr, offPinErr)
+}
+
+func observeReadiness(observer metric.Int64Observer, server *catalog.Server) {
+	switch name := metric.WithAttributes(telemetry.Server.String(server.Ref.String())); {
+	case server.Ready():
+		observer.Observe(1, name)
+	case server.Spec.Replicas == nil || *server.Spec.Replicas > 0:
+		observer.Observe(0, name)
+	}
+}
+
+func observeOffPin(observer metric.Int64Observer, server *catalog.Server) {
+	for _, tool := range server.Status.Tools {
+		if !pin.Holds(server.Spec.Pins, tool.Name, tool.Digest) {
+			observer.Observe(1, metric.WithAttributes(telemetry.Server.String(server.Ref.String()), telemetry.ToolName.String(tool.Name)))
+		}
+	}
+}
