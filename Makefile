@@ -31,13 +31,28 @@ ARCH ?= $(shell go env GOARCH)
 .PHONY: images e2e
 images:
 	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/linux-$(ARCH)/ ./cmd/...
-	go run ./hack/images -arch $(ARCH) -tag $(TAG) $(if $(REGISTRY),-push -registry $(REGISTRY)) dist/linux-$(ARCH)/*
+	go run ./hack/images -arch $(ARCH) -tag $(TAG) $(if $(REGISTRY),-push -registry $(REGISTRY)) $(notdir $(wildcard cmd/*))
 
 # Needs the cluster of KUBECONFIG to have the images; test/e2e/main_test.go lists its variables.
 e2e:
 	REGISTRY=$(REGISTRY) TAG=$(TAG) go test -tags e2e -count=1 -timeout 15m -v ./test/e2e
 
-generate: generate-api generate-store generate-proto
+# A release; docs/upgrading.md has the steps. Each platform that is not in the build cache takes minutes.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+.PHONY: dist record generate-reference
+dist:
+	REGISTRY=$(REGISTRY) hack/dist $(VERSION) $(PLATFORMS)
+
+# Records what the release VERSION promises and stores, for every later one to be tested against.
+record:
+	$(if $(filter command line,$(origin VERSION)),,$(error name the release, as in: make record VERSION=v1.2.0))
+	go test -count 1 -run '^TestRecord$$' -tags record ./test/compat ./test/upgrade -release $(VERSION)
+
+generate: generate-api generate-store generate-proto generate-reference
+
+generate-reference: generate-api generate-proto
+	go run ./cmd/toolquay __describe | go run ./hack/reference
 
 generate-api:
 	hack/generate-api

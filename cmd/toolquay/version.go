@@ -4,12 +4,21 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 
 	"github.com/spf13/cobra"
+
+	"github.com/toolquay/toolquay/internal/storedformat"
 )
 
-// buildVersion is the tag or commit that the go command stamped into the program.
+// release is set by `make dist`.
+var release string
+
+// buildVersion is the release, or else the tag or commit that the go command stamped into the program.
 func buildVersion() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
@@ -23,10 +32,10 @@ func versionCommand() *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			version, platform := buildVersion(), runtime.GOOS+"/"+runtime.GOARCH
+			version, platform, format := buildVersion(), runtime.GOOS+"/"+runtime.GOARCH, strconv.Itoa(storedformat.Version)
 			return output.print(cmd.OutOrStdout(),
-				map[string]string{"version": version, "go": runtime.Version(), "platform": platform},
-				fmt.Sprintf("toolquay %s %s %s", version, runtime.Version(), platform))
+				map[string]string{"version": version, "go": runtime.Version(), "platform": platform, "storedFormat": format},
+				fmt.Sprintf("toolquay %s %s %s, stored format %s", version, runtime.Version(), platform, format))
 		},
 	}
 	output.register(cmd.Flags())

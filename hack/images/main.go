@@ -1,20 +1,19 @@
 // Command images packs static Linux programs into container images, without Docker.
 //
-//	go run ./hack/images [-push] [-registry PREFIX] [-tag TAG] [-arch ARCH] [-out DIR] PROGRAM...
+//	go run ./hack/images [-push] [-registry PREFIX] [-tag TAG] [-arch ARCH,...] [-in DIR] [-out DIR] PROGRAM...
 //
-// Each image is named PREFIX/<program>:TAG and holds nothing but its program. The same program
-// always gives the same digest.
+// It reads DIR/linux-ARCH/PROGRAM. Each image is named PREFIX/PROGRAM:TAG and holds nothing but its
+// program. The same program always gives the same digest. One architecture gives a tarball like that
+// of `docker save`, and several give an OCI archive.
 package main
 
 import (
-	"archive/tar"
-	"bytes"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -28,7 +27,8 @@ import (
 var (
 	registry = flag.String("registry", "localhost/toolquay", "what the images' names start with")
 	tag      = flag.String("tag", "dev", "the images' tag")
-	arch     = flag.String("arch", runtime.GOARCH, "the architecture that the programs were built for")
+	arches   = flag.String("arch", runtime.GOARCH, "the architectures, with commas between")
+	in       = flag.String("in", "dist", "the folder that holds linux-ARCH/PROGRAM")
 	out      = flag.String("out", "dist/images", "the folder for the tarballs")
 	push     = flag.Bool("push", false, "push to the registry, with Docker's credentials, and write no tarballs")
 )
@@ -44,63 +44,31 @@ func main() {
 }
 
 func publish(program string) error {
-	base := filepath.Base(program)
-	reference, err := name.NewTag(*registry + "/" + base + ":" + *tag)
+	reference, err := name.NewTag(*registry + "/" + program + ":" + *tag)
 	if err != nil {
 		return err
 	}
-	image, err := pack(program, *arch)
-	if err != nil {
-		return err
+	var (
+		image v1.Image
+		index v1.ImageIndex = empty.Index
+	)
+	for arch := range strings.SplitSeq(*arches, ",") {
+		if image, err = pack(filepath.Join(*in, "linux-"+arch, program), arch); err != nil {
+			return err
+		}
+		platform := &v1.Platform{OS: "linux", Architecture: arch}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: platform}})
 	}
 	fmt.Println(reference)
 	if *push {
-		return remote.Write(reference, image, remote.WithAuthFromKeychain(authn.DefaultKeychain))
+		return remote.WriteIndex(reference, index, remote.WithAuthFromKeychain(authn.DefaultKeychain))
 	}
 	if err := os.MkdirAll(*out, 0o755); err != nil {
 		return err
 	}
-	return tarball.WriteToFile(filepath.Join(*out, base+".tar"), reference, image)
-}
-
-func pack(program, arch string) (v1.Image, error) {
-	layer, err := layerOf(program)
-	if err != nil {
-		return nil, err
+	file := filepath.Join(*out, program+".tar")
+	if strings.Contains(*arches, ",") {
+		return writeArchive(file, reference, index)
 	}
-	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS:           "linux",
-		Architecture: arch,
-		RootFS:       v1.RootFS{Type: "layers"},
-		Config: v1.Config{
-			Entrypoint: []string{"/" + filepath.Base(program)},
-			Env:        []string{"PATH=/"},
-			User:       "65532:65532",
-			Labels:     map[string]string{"org.opencontainers.image.source": "https://github.com/toolquay/toolquay"},
-		},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return mutate.AppendLayers(base, layer)
-}
-
-func layerOf(program string) (v1.Layer, error) {
-	content, err := os.ReadFile(program)
-	if err != nil {
-		return nil, err
-	}
-	var archive bytes.Buffer
-	writer := tar.NewWriter(&archive)
-	if err := writer.WriteHeader(&tar.Header{Name: filepath.Base(program), Mode: 0o555, Size: int64(len(content))}); err != nil {
-		return nil, err
-	}
-	if _, err := writer.Write(content); err != nil {
-		return nil, err
-	}
-	if err := writer.Close(); err != nil {
-		return nil, err
-	}
-	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
-	return tarball.LayerFromOpener(open, tarball.WithCompressedCaching)
+	return tarball.WriteToFile(file, reference, image)
 }

@@ -73,7 +73,12 @@ func Open(path string, shared bool) (*Dir, error) {
 		}
 		return nil, fmt.Errorf("cannot lock the data folder %s: %w", path, err)
 	}
-	return &Dir{handle: handle}, nil
+	dir := &Dir{handle: handle}
+	if err := dir.claimFormat(); err != nil {
+		dir.Close()
+		return nil, err
+	}
+	return dir, nil
 }
 
 // Close unlocks the folder.
