@@ -41,7 +41,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(doctorCommand(), importCommand())
 	root.AddCommand(upCommand(), gatewayCommand(), authserverCommand(), registryCommand())
-	root.AddCommand(versionCommand())
+	root.AddCommand(versionCommand(), describeCommand())
 	root.AddCommand(operatorCommand())
 	cli.AddTo(root)
 	return root

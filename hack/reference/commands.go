@@ -1,0 +1,72 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/toolquay/toolquay/internal/surface"
+)
+
+// A flag that more commands than this take is described once, at the top.
+const commonAbove = 8
+
+func writeCommands(p *page) error {
+	var commands []surface.Command
+	if err := json.NewDecoder(os.Stdin).Decode(&commands); err != nil {
+		return err
+	}
+	var common []surface.Flag
+	takers := map[surface.Flag]int{}
+	for _, command := range commands {
+		for _, flag := range command.Flags {
+			if takers[flag]++; takers[flag] == commonAbove+1 {
+				common = append(common, flag)
+			}
+		}
+	}
+	p.block("# Commands")
+	p.block("Each flag can also be set as `TOOLQUAY_<FLAG>`, such as `TOOLQUAY_PUBLIC_URL` for `--public-url`. Many commands take these:")
+	p.flags(common)
+
+	for _, command := range commands[1:] {
+		if strings.Count(command.Path, " ") == 1 {
+			p.block("## %s", command.Path)
+		}
+		p.command(command, common)
+	}
+	return nil
+}
+
+func (p *page) command(command surface.Command, common []surface.Flag) {
+	var own []surface.Flag
+	usage := command.Usage
+	for _, flag := range command.Flags {
+		if slices.Contains(common, flag) {
+			usage += " [--" + flag.Name + "]"
+		} else {
+			own = append(own, flag)
+		}
+	}
+	p.block("%s: %s.", code(usage), oneLine(command.Summary))
+	p.flags(own)
+}
+
+func (p *page) flags(flags []surface.Flag) {
+	if len(flags) > 0 {
+		p.WriteString("\n")
+	}
+	for _, flag := range flags {
+		name, usage := strings.TrimSpace("--"+flag.Name+" "+flag.Placeholder), oneLine(flag.Usage)
+		if flag.Shorthand != "" {
+			name = "-" + flag.Shorthand + ", " + name
+		}
+		if flag.Required {
+			usage += " (required)"
+		} else if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, flag.Default) {
+			usage += " (default " + code(flag.Default) + ")"
+		}
+		p.WriteString("- " + code(name) + ": " + usage + "\n")
+	}
+}
