@@ -1,0 +1,99 @@
+// Package upgrade holds an installation as each release left it, and opens it with today's program.
+// `make record` adds one. Every secret in testdata was made for these tests, and guards nothing.
+package upgrade
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/toolquay/toolquay/internal/datadir"
+	"github.com/toolquay/toolquay/internal/page/pagetest"
+	"github.com/toolquay/toolquay/internal/seal"
+	"github.com/toolquay/toolquay/test/internal/stack"
+)
+
+// The parts of a release's folder, testdata/releases/VERSION.
+const (
+	dumpFile     = "database.sql"
+	dataFolder   = "data"
+	manifests    = "manifests"
+	heldFile     = "held.json"    // what clients and people held
+	answersFile  = "answers.json" // what the API answered, by path
+	releasesPath = "testdata/releases"
+)
+
+const (
+	// publicURL is in the tokens, so it cannot vary. Nothing listens there or connects to it.
+	publicURL = "https://mcp.acme.example"
+	email     = "support@acme.example"
+	provider  = "acme-login"
+)
+
+// held is all that an installation's users had in their hands.
+type held struct {
+	Day                                string // of the recording, in UTC
+	Key, NarrowKey, BundleKey, Revoked string
+	AccessToken, RefreshToken          string
+	Cookie                             string
+	MachineID, MachineSecret           string
+	ProviderSecret                     string
+}
+
+var (
+	beijing = stack.Object{"city": "Beijing"}
+	order   = stack.Object{"order_id": "ORD-1001"}
+	refund  = stack.Object{"order_id": "ORD-1001", "reason": "It arrived broken: 破损"}
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// prepare makes an installation from a folder's data and manifests, with secrets from the data alone.
+func prepare(t *testing.T, folder string) *stack.Stack {
+	t.Helper()
+	s := stack.New(t, stack.Options{Demo: true, Env: []string{
+		"TOOLQUAY_MASTER_KEY=", "TOOLQUAY_ADMIN_TOKEN=", "TOOLQUAY_DEMO_PASSWORD=",
+		"PATH=" + filepath.Dir(stack.Build(t, "cmd/orders")),
+	}})
+	check(t, os.CopyFS(s.DataDir, os.DirFS(filepath.Join(folder, dataFolder))))
+	check(t, os.CopyFS(s.Dir, os.DirFS(filepath.Join(folder, manifests))))
+	s.PublicURL, s.AdminToken = publicURL, must(datadir.Read(s.DataDir, datadir.AdminToken))
+	return s
+}
+
+func keyring(s *stack.Stack) *seal.Keyring {
+	return must(seal.ParseKeyring(must(datadir.Read(s.DataDir, datadir.MasterKey))))
+}
+
+// browser reaches the installation by its public URL, as through a proxy that ends TLS.
+func browser(t *testing.T, s *stack.Stack) *pagetest.Browser {
+	return pagetest.New(t, &http.Transport{DialTLSContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, strings.TrimPrefix(s.URL, "http://"))
+	}})
+}
+
+func execute(t *testing.T, databaseURL, script string) {
+	t.Helper()
+	conn := must(pgx.Connect(t.Context(), databaseURL))
+	defer conn.Close(t.Context())
+	_, err := conn.Exec(t.Context(), script)
+	check(t, err)
+}
