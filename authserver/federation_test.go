@@ -91,7 +91,7 @@ func (p *identityProvider) signIn(address, email string, idToken said) *pagetest
 }
 
 const (
-	loginURL       = issuer + "/login"
+	loginURL       = issuer + "/login?next=/login"
 	federatedUsers = `SELECT string_agg(concat_ws(' ', tenant, email, groups), ', ' ORDER BY tenant, email) FROM users WHERE issuer <> ''`
 )
 

@@ -42,9 +42,10 @@ func postedNext(r *http.Request) string {
 	return safeNext(string(next))
 }
 
+// safeNext falls back on the front page, which leads to the console.
 func safeNext(next string) string {
 	if len(next) > 4*maxQueryBytes || !ownPath.MatchString(next) {
-		return websession.LoginPath
+		return "/"
 	}
 	return next
 }

@@ -73,11 +73,11 @@ func TestSignInLeadsOnlyToThisSite(t *testing.T) {
 	in := newInstallation(t)
 	for next, want := range map[string]string{
 		"/jwks.json?a=b&c=%2F":       "/jwks.json?a=b&c=%2F",
-		"https://elsewhere.example/": "/login",
-		"//elsewhere.example/":       "/login",
-		`/\elsewhere.example/`:       "/login",
-		`/a/../\elsewhere.example/`:  "/login",
-		"/\t/elsewhere.example/":     "/login",
+		"https://elsewhere.example/": "/",
+		"//elsewhere.example/":       "/",
+		`/\elsewhere.example/`:       "/",
+		`/a/../\elsewhere.example/`:  "/",
+		"/\t/elsewhere.example/":     "/",
 		"/.//elsewhere.example/":     "/elsewhere.example/",
 	} {
 		page := in.browser().Get(issuer+"/login?next="+url.QueryEscape(next)).SignIn(staffer, thePassword)

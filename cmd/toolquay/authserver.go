@@ -16,6 +16,7 @@ import (
 	"github.com/toolquay/toolquay/internal/page"
 	"github.com/toolquay/toolquay/services/admin"
 	"github.com/toolquay/toolquay/services/approvals"
+	"github.com/toolquay/toolquay/services/console"
 )
 
 type authserverFlags struct {
@@ -27,9 +28,9 @@ type authserverFlags struct {
 }
 
 func (f *authserverFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.brand.Name, "brand-name", "", "`name` on the sign-in pages")
-	flags.StringVar(&f.brand.Logo, "brand-logo", "", "https or data: `URL` of the logo on the sign-in pages")
-	flags.StringVar(&f.brand.Color, "brand-color", "", "accent `colour` of the sign-in pages, as #rrggbb")
+	flags.StringVar(&f.brand.Name, "brand-name", "", "`name` on the sign-in pages and the console")
+	flags.StringVar(&f.brand.Logo, "brand-logo", "", "https or data: `URL` of the logo on those pages")
+	flags.StringVar(&f.brand.Color, "brand-color", "", "accent `colour` of those pages, as #rrggbb")
 	flags.DurationVar(&f.refreshGrace, "refresh-grace", 2*time.Minute, "how long a refresh token keeps working after its first use")
 	flags.BoolVar(&f.hideIssParameter, "hide-iss-parameter", false, "leave RFC 9207 out of the metadata, for clients that fail on it")
 	flags.StringSliceVar(&f.fetchNetworks, "allow-fetch-networks", nil, "internal `networks` that URLs from clients and tenants may reach")
@@ -37,7 +38,7 @@ func (f *authserverFlags) register(flags *pflag.FlagSet) {
 }
 
 // startAuthserver returns the admin API in front of the OAuth endpoints and the pages.
-func (p *process) startAuthserver(ctx context.Context, flags *authserverFlags, adminToken string) (http.Handler, error) {
+func (p *process) startAuthserver(ctx context.Context, flags *authserverFlags, adminToken string, front console.Gateway) (http.Handler, error) {
 	networks, err := clientaddr.ParseNetworks(flags.fetchNetworks)
 	if err != nil {
 		return nil, fmt.Errorf("--allow-fetch-networks: %w", err)
@@ -71,23 +72,40 @@ func (p *process) startAuthserver(ctx context.Context, flags *authserverFlags, a
 	if err != nil {
 		return nil, err
 	}
+	servers, err := p.startRegistry(adminToken)
+	if err != nil {
+		return nil, err
+	}
+	consolePages, err := console.New(console.Config{
+		Site: p.site, DB: p.db, Keys: p.keys, Keyring: p.keyring, Admin: api.Server, Registry: servers, Gateway: front,
+		Brand: flags.brand, Telemetry: p.telemetry, Now: time.Now,
+	})
+	if err != nil {
+		return nil, err
+	}
 	pages := http.NewServeMux()
+	pages.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
+	pages.Handle(console.Path, consolePages)
 	pages.Handle(approval.PathPrefix, approvalPages)
 	pages.Handle("/", oauth)
 	return api.Before(pages), nil
 }
 
 func authserverCommand() *cobra.Command {
-	var own authserverFlags
+	var (
+		own   authserverFlags
+		front console.Gateway
+	)
 	pod := &pod{name: "authserver"}
 	cmd := pod.command("Serve sign-in, the admin API and the pages", func(ctx context.Context, p *process) (http.Handler, error) {
 		adminToken, err := requireEnv(envAdminToken)
 		if err != nil {
 			return nil, err
 		}
-		handler, err := p.startAuthserver(ctx, &own, adminToken)
+		handler, err := p.startAuthserver(ctx, &own, adminToken, front)
 		return withHealthChecks(handler), err
 	})
 	own.register(cmd.Flags())
+	cmd.Flags().StringVar(&front.URL, "gateway-url", "http://toolquay:8000", "`URL` of the gateway's Service, through which the console tries tools")
 	return cmd
 }

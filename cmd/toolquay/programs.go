@@ -62,7 +62,7 @@ func (u *up) seedDemo(ctx context.Context) (*demoAccess, error) {
 	if err != nil {
 		return nil, err
 	}
-	access := &demoAccess{Users: demo.Users, ClientID: demo.ClientID, Key: key}
+	access := &demoAccess{Users: demo.Users, Admin: demo.PlatformAdmin, ClientID: demo.ClientID, Key: key}
 	if _, err := requireEnv(envDemoPassword); err != nil { // a password that a person chose is not printed
 		access.Password = password
 	}

@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolquay/toolquay/internal/rpc"
 	"github.com/toolquay/toolquay/services/registry"
 )
 
-func (p *process) startRegistry(adminToken string) (http.Handler, error) {
+func (p *process) startRegistry(adminToken string) (*rpc.Server, error) {
 	return registry.New(registry.Config{
 		Site: p.site, Catalog: p.catalog, Authenticator: p.authenticator, AdminToken: adminToken, Telemetry: p.telemetry,
 	})

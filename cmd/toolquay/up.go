@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/toolquay/toolquay/internal/datadir"
 	"github.com/toolquay/toolquay/internal/demo"
@@ -21,6 +22,7 @@ import (
 	"github.com/toolquay/toolquay/internal/secret"
 	"github.com/toolquay/toolquay/internal/serve"
 	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/services/console"
 	"github.com/toolquay/toolquay/services/gateway"
 )
 
@@ -175,8 +177,12 @@ func (u *up) startServices(ctx context.Context, manifests *manifest.Files) (*loc
 	u.Go(runner.Run)
 	u.catalog = runner.Catalog()
 
+	// The console reaches the gateway through memory, whatever the public URL and its certificate are.
+	inside := bufconn.Listen(64 << 10)
+	fromConsole := console.Gateway{URL: "http://localhost", Dial: inside.DialContext}
+
 	config := gateway.Config{Touch: runner.Touch, Locate: runner.Locate, Ready: runner.Ready}
-	if config.Authserver, err = u.startAuthserver(ctx, &u.authserver, adminToken); err != nil {
+	if config.Authserver, err = u.startAuthserver(ctx, &u.authserver, adminToken, fromConsole); err != nil {
 		return nil, err
 	}
 	if config.Registry, err = u.startRegistry(adminToken); err != nil {
@@ -193,6 +199,9 @@ func (u *up) startServices(ctx context.Context, manifests *manifest.Files) (*loc
 	u.Go(func(ctx context.Context) error {
 		manifests.Follow(ctx, runner.Apply)
 		return nil
+	})
+	u.Go(func(ctx context.Context) error {
+		return serve.HTTP(ctx, inside, serve.Config{Handler: front, Log: u.telemetry.Log})
 	})
 	u.serve(front, 0)
 	return runner, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/demo"
+	"github.com/toolquay/toolquay/services/console"
 )
 
 // welcome is what `up` prints once it is ready.
@@ -31,6 +32,7 @@ type welcomeServer struct {
 
 type demoAccess struct {
 	Users    []string `json:"users"`
+	Admin    string   `json:"admin"`
 	Password string   `json:"password,omitempty"`
 	ClientID string   `json:"clientId"`
 	Key      string   `json:"key"`
@@ -58,12 +60,14 @@ func (w *welcome) String() string {
 	if len(w.Servers) == 0 {
 		row("Servers", "none yet: name manifests with -f, or try --demo")
 	}
+	row("Console", w.URL+console.Path)
 	if w.MetricsURL != "" {
 		row("Metrics", w.MetricsURL)
 	}
 	row("Data and secrets", w.DataDir)
 	if w.Demo != nil {
 		row("Sign in as", strings.Join(w.Demo.Users, " or "))
+		row("Platform admin", w.Demo.Admin)
 		row("Password", cmp.Or(w.Demo.Password, "as in "+envDemoPassword))
 		row("OAuth client", w.Demo.ClientID+", with that password as its secret, redirecting to "+demo.RedirectURI)
 	}

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/csvexport"
 	"github.com/toolquay/toolquay/internal/rpc"
 )
 
@@ -22,16 +23,6 @@ var auditTable = table[*pb.AuditRecord]{
 		return []string{when(a.Time), a.Tenant, a.User, a.Server, a.Method, a.Tool, a.Outcome, strconv.FormatFloat(a.DurationMs, 'f', 1, 64)}
 	},
 	empty: "No calls match.",
-}
-
-var auditCSV = table[*pb.AuditRecord]{
-	columns: []string{"time", "tenant", "user", "sessionId", "client", "server", "method", "tool", "outcome", "durationMs", "traceId", "approver", "arguments"},
-	row: func(a *pb.AuditRecord) []string {
-		return []string{
-			a.Time.AsTime().Format(time.RFC3339Nano), a.Tenant, a.User, a.SessionId, a.Client, a.Server, a.Method, a.Tool,
-			a.Outcome, number(a.DurationMs), a.TraceId, a.Approver, a.Arguments,
-		}
-	},
 }
 
 func auditCommand() *cobra.Command {
@@ -57,13 +48,13 @@ func auditCommand() *cobra.Command {
 		case !flags.Changed("limit"):
 			pages.limit = 0
 		}
-		return exportPages(r, *pages, request, method, records, export(r, auditTable, auditCSV))
+		return exportPages(r, *pages, request, method, records, export(r, auditTable, csvexport.Audit))
 	}, csvFormat, jsonlFormat)
 }
 
 // followAudit prints the latest records and then new ones, until it is interrupted.
 func followAudit(r *run, pages paging, request *pb.ListAuditRecordsRequest) error {
-	client, show := pb.NewAuditServiceClient(r), export(r, auditTable, auditCSV)
+	client, show := pb.NewAuditServiceClient(r), export(r, auditTable, csvexport.Audit)
 
 	// Taking the place first leaves no gap. What arrives meanwhile is in both lists, and printed once.
 	following := proto.CloneOf(request)

@@ -7,6 +7,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
+
+	"github.com/toolquay/toolquay/internal/mcpclient"
+	"github.com/toolquay/toolquay/internal/toolargs"
 )
 
 // maxListed bounds the search in a list that may never end.
@@ -24,9 +27,9 @@ func callCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		arguments, err := typedArguments(tool.InputSchema, args[1:])
+		arguments, err := toolargs.FromPairs(tool.InputSchema, args[1:])
 		if err != nil {
-			return failure{exitUsage, err.Error(), tool.Name + " takes " + describeArguments(tool.InputSchema) + "."}
+			return failure{exitUsage, err.Error(), tool.Name + " takes " + toolargs.Usage(tool.InputSchema) + "."}
 		}
 		params := &mcp.CallToolParams{Name: tool.Name, Arguments: arguments}
 		params.SetProgressToken("call")
@@ -61,7 +64,7 @@ func summary(names []string) string {
 }
 
 func (r *run) printToolResult(result *mcp.CallToolResult) (err error) {
-	text := render(result.Content...)
+	text := mcpclient.Text(result.Content...)
 	switch {
 	case r.json:
 		err = r.printJSON(result)

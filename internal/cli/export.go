@@ -3,16 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
 	"encoding/json"
 	"math"
-	"strings"
-	"unicode"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/toolquay/toolquay/internal/printable"
+	"github.com/toolquay/toolquay/internal/csvexport"
 	"github.com/toolquay/toolquay/internal/rpc"
 )
 
@@ -26,23 +23,22 @@ func (r *run) exporting() bool { return r.format == csvFormat || r.format == jso
 
 // export returns a function that prints one page after another. forPeople is for the format text,
 // and whole, which has every field in full, for CSV.
-func export[Item proto.Message](r *run, forPeople, whole table[Item]) func([]Item) error {
-	shown, write := forPeople, func(rows [][]string) error { return align(r.out, rows, maxCellLength) }
+func export[Item proto.Message](r *run, forPeople table[Item], whole csvexport.Format[Item]) func([]Item) error {
 	switch r.format {
 	case "json", jsonlFormat:
 		return func(items []Item) error { return printLines(r, items) }
 	case csvFormat:
-		shown, write = whole, r.printCSV
+		return whole.Writer(r.out)
 	}
-	rows := [][]string{shown.columns}
+	rows := [][]string{forPeople.columns}
 	return func(items []Item) error {
 		for _, item := range items {
-			rows = append(rows, shown.row(item))
+			rows = append(rows, forPeople.row(item))
 		}
 		if len(rows) == 0 {
 			return nil
 		}
-		err := write(rows)
+		err := align(r.out, rows, maxCellLength)
 		rows = nil
 		return err
 	}
@@ -59,29 +55,6 @@ func printLines[Item proto.Message](r *run, items []Item) error {
 		}
 	}
 	return nil
-}
-
-func (r *run) printCSV(rows [][]string) error {
-	out := csv.NewWriter(r.out)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, text := range row {
-			cells[i] = asText(printable.Text(text))
-		}
-		if err := out.Write(cells); err != nil {
-			return err
-		}
-	}
-	out.Flush()
-	return out.Error()
-}
-
-// asText keeps a spreadsheet from taking a cell for a formula, by the apostrophe that says so.
-func asText(cell string) string {
-	if strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 {
-		return "'" + cell
-	}
-	return cell
 }
 
 // exportPages hands the pages of a list method to show, holding only one at a time.

@@ -1,14 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -18,10 +14,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/mcpclient"
 	"github.com/toolquay/toolquay/internal/printable"
 )
-
-const maxRefusalBytes = 64 << 10
 
 // throughGateway is leaf for a command that speaks MCP to the server that its first argument names.
 func throughGateway(cmd *cobra.Command, work func(r *run, session *mcp.ClientSession, args []string) error) *cobra.Command {
@@ -57,21 +52,12 @@ func throughGateway(cmd *cobra.Command, work func(r *run, session *mcp.ClientSes
 }
 
 func (r *run) withSession(ref catalog.Ref, bearer string, work func(*mcp.ClientSession) error) error {
-	door := &gatewayTransport{bearer: bearer}
 	client := mcp.NewClient(&mcp.Implementation{Name: "toolquay", Version: r.cmd.Root().Version}, &mcp.ClientOptions{
 		Capabilities:                &mcp.ClientCapabilities{},
 		ProgressNotificationHandler: func(_ context.Context, n *mcp.ProgressNotificationClientRequest) { r.showProgress(n.Params) },
 	})
-	session, err := client.Connect(r.ctx, &mcp.StreamableClientTransport{
-		Endpoint:             r.URL + ref.Path() + "/mcp",
-		HTTPClient:           &http.Client{Transport: door, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-		DisableStandaloneSSE: true,
-	}, nil)
-	if err != nil {
-		return door.explain(err)
-	}
-	defer session.Close()
-	return door.explain(work(session))
+	endpoint := mcpclient.Endpoint{URL: r.URL + ref.Path() + "/mcp", Bearer: bearer, Transport: http.DefaultTransport}
+	return explainMCP(endpoint.Use(r.ctx, client, work))
 }
 
 func (r *run) showProgress(progress *mcp.ProgressNotificationParams) {
@@ -80,26 +66,6 @@ func (r *run) showProgress(progress *mcp.ProgressNotificationParams) {
 		done = fmt.Sprintf("%3.0f%%", 100*progress.Progress/progress.Total)
 	}
 	r.note("[%s] %s", done, printable.Line(progress.Message, maxCellLength))
-}
-
-// gatewayTransport adds the token, and keeps the gateway's reason for a refusal, which the SDK drops.
-type gatewayTransport struct {
-	bearer string
-	last   atomic.Pointer[error]
-}
-
-func (g *gatewayTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", "Bearer "+g.bearer)
-	response, err := http.DefaultTransport.RoundTrip(request)
-	if err != nil {
-		g.last.Store(new(status.Errorf(codes.Unavailable, "cannot reach the gateway: %v", err)))
-		return nil, err
-	}
-	if request.Method == http.MethodPost {
-		g.last.Store(new(refusalOf(response)))
-	}
-	return response, nil
 }
 
 var refusalExitCodes = map[int]int{
@@ -111,36 +77,22 @@ var refusalExitCodes = map[int]int{
 	http.StatusServiceUnavailable: exitTryLater,
 }
 
-// refusalOf leaves the response's body to be read again.
-func refusalOf(response *http.Response) error {
-	exitCode, refused := refusalExitCodes[response.StatusCode]
-	if !refused {
-		return nil
+// explainMCP gives a failed exchange its exit code, and says what to try next.
+func explainMCP(err error) error {
+	if refusal, ok := errors.AsType[*mcpclient.Refusal](err); ok {
+		failed := failure{exitCode: refusalExitCodes[refusal.Status], message: refusal.Message}
+		switch {
+		case refusal.RetryAfter != "":
+			failed.next = "Try again in " + refusal.RetryAfter + " s."
+		case failed.exitCode == exitNotAllowed:
+			failed.next = "A token is for one server. Unset TOOLQUAY_TOKEN, or make another with `toolquay key create`."
+		case failed.exitCode == exitNotFound:
+			failed.next = "`toolquay servers` shows what you may use."
+		}
+		return failed
 	}
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes))
-	response.Body.Close()
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	reply := struct{ Error jsonrpc.Error }{jsonrpc.Error{Message: response.Status}}
-	_ = json.Unmarshal(body, &reply) // a proxy's page leaves only the status to tell
-	failed := failure{exitCode: exitCode, message: reply.Error.Message}
-	switch wait := response.Header.Get("Retry-After"); {
-	case wait != "":
-		failed.next = "Try again in " + wait + " s."
-	case exitCode == exitNotAllowed:
-		failed.next = "A token is for one server. Unset TOOLQUAY_TOKEN, or make another with `toolquay key create`."
-	case exitCode == exitNotFound:
-		failed.next = "`toolquay servers` shows what you may use."
-	}
-	return failed
-}
-
-// explain prefers the gateway's or the server's own words to the SDK's.
-func (g *gatewayTransport) explain(err error) error {
-	if _, explained := errors.AsType[failure](err); err == nil || explained {
-		return err
-	}
-	if last := g.last.Load(); last != nil && *last != nil {
-		return *last
+	if errors.Is(err, mcpclient.ErrUnreachable) {
+		return status.Error(codes.Unavailable, err.Error())
 	}
 	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		if answer.Code == jsonrpc.CodeInvalidParams {

@@ -9,6 +9,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
+
+	"github.com/toolquay/toolquay/internal/mcpclient"
+	"github.com/toolquay/toolquay/internal/toolargs"
 )
 
 func readCommand() *cobra.Command {
@@ -32,7 +35,7 @@ func readCommand() *cobra.Command {
 			if resource.Blob != nil && !onScreen {
 				_, err = r.out.Write(resource.Blob)
 			} else {
-				err = r.printText(renderResource(resource))
+				err = r.printText(mcpclient.ResourceText(resource))
 			}
 			if err != nil {
 				return err
@@ -58,7 +61,7 @@ func promptCommand() *cobra.Command {
 		}
 		params := &mcp.GetPromptParams{Name: args[0], Arguments: map[string]string{}}
 		for _, pair := range args[1:] {
-			key, value, err := splitPair(pair)
+			key, value, err := toolargs.SplitPair(pair)
 			if err != nil {
 				return usage(r.cmd, "%v", err)
 			}
@@ -73,7 +76,7 @@ func promptCommand() *cobra.Command {
 		}
 		var messages []string
 		for _, message := range result.Messages {
-			messages = append(messages, fmt.Sprintf("[%s]\n%s", message.Role, render(message.Content)))
+			messages = append(messages, fmt.Sprintf("[%s]\n%s", message.Role, mcpclient.Text(message.Content)))
 		}
 		return r.printText(strings.Join(messages, "\n\n"))
 	})

@@ -6,18 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/csvexport"
 )
 
-func usageRow(u *pb.UsageRow) []string {
-	return []string{u.Day, u.Tenant, u.Server, u.Tool, u.Outcome, number(u.Calls)}
+var usageTable = table[*pb.UsageRow]{
+	columns: []string{"DAY", "TENANT", "SERVER", "TOOL", "OUTCOME", "CALLS"}, row: csvexport.Usage.Row, empty: "No calls match.",
 }
-
-var (
-	usageTable = table[*pb.UsageRow]{
-		columns: []string{"DAY", "TENANT", "SERVER", "TOOL", "OUTCOME", "CALLS"}, row: usageRow, empty: "No calls match.",
-	}
-	usageCSV = table[*pb.UsageRow]{columns: []string{"day", "tenant", "server", "tool", "outcome", "calls"}, row: usageRow}
-)
 
 var quotaTable = table[*pb.Quota]{
 	columns: []string{"SERVER", "LIMIT", "PER", "WINDOW", "TOOLS", "CALLS", "USED", "LEFT", "RESETS"},
@@ -41,7 +35,7 @@ func usageCommand() *cobra.Command {
 	return leaf(cmd, func(r *run, _ []string) error {
 		method, rows := pb.NewUsageServiceClient(r).ListUsage, (*pb.ListUsageResponse).GetRows
 		if r.exporting() {
-			return exportPages(r, *pages, request, method, rows, export(r, usageTable, usageCSV))
+			return exportPages(r, *pages, request, method, rows, export(r, usageTable, csvexport.Usage))
 		}
 		return list(r, pages, usageTable, request, method, rows)
 	}, csvFormat, jsonlFormat)

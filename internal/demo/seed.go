@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/directory"
 	"github.com/toolquay/toolquay/internal/password"
 	"github.com/toolquay/toolquay/internal/secret"
@@ -18,7 +19,10 @@ const (
 	RedirectURI = "http://localhost:3000/callback"
 )
 
-// Users are the demo's people. Each one's tenant is the start of their email's domain.
+// PlatformAdmin administers every tenant, and belongs to the default one.
+const PlatformAdmin = "admin@platform.example"
+
+// Users are the demo's people. Each administers the tenant that starts their email's domain.
 var Users = []string{"demo@acme.example", "demo@globex.example"}
 
 var tenants = []string{"acme", "globex"}
@@ -41,9 +45,13 @@ func Seed(ctx context.Context, db *store.DB, plainPassword, lastKey string) (key
 		}
 		users := make([]store.User, len(Users))
 		for i, email := range Users {
-			if users[i], err = putUser(ctx, q, tenants[i], email, hash); err != nil {
+			if users[i], err = putUser(ctx, q, store.CreateUserParams{Tenant: tenants[i], Email: email, PasswordHash: hash, Admin: true}); err != nil {
 				return err
 			}
+		}
+		_, err = putUser(ctx, q, store.CreateUserParams{Tenant: access.DefaultTenant, Email: PlatformAdmin, PasswordHash: hash, PlatformAdmin: true})
+		if err != nil {
+			return err
 		}
 		key, err = keepKey(ctx, q, users[0], lastKey)
 		return err
@@ -54,19 +62,20 @@ func Seed(ctx context.Context, db *store.DB, plainPassword, lastKey string) (key
 	return key, nil
 }
 
-func putUser(ctx context.Context, q *store.Queries, tenant, email, hash string) (store.User, error) {
-	if _, err := q.EnsureTenant(ctx, tenant); err != nil {
+// putUser changes only the password of a user who exists.
+func putUser(ctx context.Context, q *store.Queries, wanted store.CreateUserParams) (store.User, error) {
+	if _, err := q.EnsureTenant(ctx, wanted.Tenant); err != nil {
 		return store.User{}, err
 	}
-	user, err := q.GetLocalUser(ctx, email)
+	user, err := q.GetLocalUser(ctx, wanted.Email)
 	if errors.Is(err, store.ErrNotFound) {
-		return q.CreateUser(ctx, store.CreateUserParams{Tenant: tenant, Email: email, PasswordHash: hash})
+		return q.CreateUser(ctx, wanted)
 	}
 	if err != nil {
 		return user, err
 	}
 	return q.UpdateUser(ctx, store.UpdateUserParams{
-		ID: user.ID, Email: user.Email, PasswordHash: hash,
+		ID: user.ID, Email: user.Email, PasswordHash: wanted.PasswordHash,
 		Groups: user.Groups, Admin: user.Admin, PlatformAdmin: user.PlatformAdmin, Disabled: user.Disabled,
 	})
 }

@@ -1,5 +1,5 @@
-// Package demo is what `toolquay up --demo` adds: two servers, two tenants with a user each, a
-// client and a key.
+// Package demo is what `toolquay up --demo` adds: two servers, two tenants with a user each, an
+// administrator of the platform, a client and a key.
 package demo
 
 import (

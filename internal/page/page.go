@@ -76,6 +76,13 @@ func New(at *site.Site, brand Brand, log *slog.Logger) (*Kit, error) {
 	}, nil
 }
 
+// WithScripts returns a kit whose pages may run this site's own scripts, and post nowhere else.
+func (k *Kit) WithScripts() *Kit {
+	scripted := *k
+	scripted.policy += "; script-src 'self'; form-action 'self'"
+	return &scripted
+}
+
 // Render writes a page. If it returns an error, it has written nothing.
 func (k *Kit) Render(w http.ResponseWriter, r *http.Request, status int, page Template, data any) error {
 	view := struct {

@@ -1,6 +1,7 @@
 {{- define "toolquay.authserverEnv" -}}
 {{ include "toolquay.adminEnv" . }}
 {{- include "toolquay.env" (dict
+  "TOOLQUAY_GATEWAY_URL" (printf "http://%s:8000" (include "toolquay.name" .))
   "TOOLQUAY_BRAND_NAME" .Values.brand.name
   "TOOLQUAY_BRAND_LOGO" .Values.brand.logo
   "TOOLQUAY_BRAND_COLOR" .Values.brand.color

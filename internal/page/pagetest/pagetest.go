@@ -58,7 +58,8 @@ type Page struct {
 	Action string
 	Fields url.Values
 
-	browser *Browser
+	browser  *Browser
+	document *html.Node
 }
 
 // Get opens a URL.
@@ -93,6 +94,26 @@ func (p *Page) Submit(changes url.Values) *Page {
 	form := maps.Clone(p.Fields)
 	maps.Copy(form, changes)
 	return p.browser.Post(p.Action, form)
+}
+
+// Form returns the page with the Action and Fields of the form that has the given id.
+func (p *Page) Form(id string) *Page {
+	p.browser.t.Helper()
+	chosen := *p
+	for node := range p.document.Descendants() {
+		if node.Data == "form" && attributes(node)["id"] == id {
+			chosen.choose(node)
+			return &chosen
+		}
+	}
+	p.browser.t.Fatalf("the page has no form %q: HTTP %d %s", id, p.Status, p.Text)
+	return nil
+}
+
+func (p *Page) choose(form *html.Node) {
+	action, err := p.URL.Parse(attributes(form)["action"])
+	p.browser.check(err)
+	p.Action, p.Fields = action.String(), fields(form)
 }
 
 // SignIn submits the sign-in form.
@@ -134,15 +155,14 @@ func (b *Browser) do(method, address, form string) *Page {
 	page := &Page{URL: response.Request.URL, Status: response.StatusCode, Header: response.Header, HTML: string(body), browser: b}
 	document, err := html.Parse(strings.NewReader(page.HTML))
 	b.check(err)
+	page.document = document
 	var words []string
 	for node := range document.Descendants() {
 		switch {
 		case node.Type == html.TextNode:
 			words = append(words, strings.Fields(node.Data)...)
 		case node.Data == "form" && page.Action == "":
-			action, err := page.URL.Parse(attributes(node)["action"])
-			b.check(err)
-			page.Action, page.Fields = action.String(), fields(node)
+			page.choose(node)
 		}
 	}
 	page.Text = strings.Join(words, " ")
@@ -161,8 +181,14 @@ func fields(form *html.Node) url.Values {
 	for node := range form.Descendants() {
 		input := attributes(node)
 		_, checked := input["checked"]
-		if node.Data == "input" && input["name"] != "" && (checked || input["type"] != "checkbox" && input["type"] != "radio") {
+		_, selected := input["selected"]
+		switch {
+		case node.Data == "input" && input["name"] != "" && (checked || input["type"] != "checkbox" && input["type"] != "radio"):
 			values.Add(input["name"], input["value"])
+		case node.Data == "option" && selected:
+			values.Add(attributes(node.Parent)["name"], input["value"])
+		case node.Type == html.TextNode && node.Parent.Data == "textarea":
+			values.Add(attributes(node.Parent)["name"], node.Data)
 		}
 	}
 	return values

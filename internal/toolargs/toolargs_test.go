@@ -1,4 +1,4 @@
-package cli
+package toolargs
 
 import (
 	"encoding/json"
@@ -19,7 +19,7 @@ func typed(t *testing.T, pairs ...string) string {
 	if err := json.Unmarshal([]byte(toolSchema), &schema); err != nil {
 		t.Fatal(err)
 	}
-	arguments, err := typedArguments(schema, pairs)
+	arguments, err := FromPairs(schema, pairs)
 	if err != nil {
 		return err.Error()
 	}

@@ -1,4 +1,5 @@
-package cli
+// Package toolargs turns the text that a person types into a tool's arguments, by its input schema.
+package toolargs
 
 import (
 	"cmp"
@@ -9,88 +10,8 @@ import (
 	"strings"
 )
 
-// maxSchemaSteps bounds the walk through references and alternatives, which may form a loop.
-const maxSchemaSteps = 256
-
-// schema is one node of a tool's JSON Schema, read only as far as typing a value needs. The server
-// checks the rest.
-type schema struct {
-	root, node map[string]any
-}
-
-func newSchema(decoded any) schema {
-	root, _ := decoded.(map[string]any)
-	return schema{root: root, node: root}
-}
-
-func (s schema) at(node any) schema {
-	object, _ := node.(map[string]any)
-	return schema{root: s.root, node: object}
-}
-
-// alternatives returns the node, and all that it refers to or is combined from.
-func (s schema) alternatives() []schema {
-	found := []schema{s}
-	for i := 0; i < len(found) && len(found) < maxSchemaSteps; i++ {
-		node := found[i].node
-		if pointer, ok := node["$ref"].(string); ok {
-			target := s.at(s.root)
-			for _, name := range strings.Split(pointer, "/")[1:] {
-				target = s.at(target.node[name])
-			}
-			found = append(found, target)
-		}
-		for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
-			branches, _ := node[keyword].([]any)
-			for _, branch := range branches {
-				found = append(found, s.at(branch))
-			}
-		}
-	}
-	return found
-}
-
-func (s schema) types() []string {
-	var types []string
-	for _, alternative := range s.alternatives() {
-		types = append(types, texts(alternative.node["type"])...)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(types)))
-}
-
-func (s schema) items() schema {
-	for _, alternative := range s.alternatives() {
-		if items, ok := alternative.node["items"]; ok {
-			return s.at(items)
-		}
-	}
-	return s.at(nil)
-}
-
-func (s schema) properties() map[string]any {
-	all := map[string]any{}
-	for _, alternative := range s.alternatives() {
-		maps.Copy(all, s.at(alternative.node["properties"]).node)
-	}
-	return all
-}
-
-// texts reads a string, or a list of them.
-func texts(value any) []string {
-	list, ok := value.([]any)
-	if !ok {
-		list = []any{value}
-	}
-	var found []string
-	for _, item := range list {
-		if text, ok := item.(string); ok {
-			found = append(found, text)
-		}
-	}
-	return found
-}
-
-func splitPair(pair string) (key, value string, err error) {
+// SplitPair reads KEY=VALUE.
+func SplitPair(pair string) (key, value string, err error) {
 	key, value, ok := strings.Cut(pair, "=")
 	if !ok || key == "" {
 		return "", "", fmt.Errorf("%q is not KEY=VALUE; put a value that has spaces in quotes", pair)
@@ -98,11 +19,11 @@ func splitPair(pair string) (key, value string, err error) {
 	return key, value, nil
 }
 
-// typedArguments turns KEY=VALUE pairs into the JSON types that a tool's input schema asks for.
-func typedArguments(inputSchema any, pairs []string) (map[string]any, error) {
+// FromPairs turns KEY=VALUE pairs into the JSON types that a tool's input schema asks for.
+func FromPairs(inputSchema any, pairs []string) (map[string]any, error) {
 	given := map[string][]string{}
 	for _, pair := range pairs {
-		key, value, err := splitPair(pair)
+		key, value, err := SplitPair(pair)
 		if err != nil {
 			return nil, err
 		}
@@ -168,17 +89,23 @@ func jsonType(text string) string {
 	if name, ok := map[byte]string{'{': "object", '[': "array", '"': "string", 't': "boolean", 'f': "boolean", 'n': "null"}[text[0]]; ok {
 		return name
 	}
-	return either(strings.ContainsAny(text, ".eE"), "number", "integer")
+	if strings.ContainsAny(text, ".eE") {
+		return "number"
+	}
+	return "integer"
 }
 
-// describeArguments is a usage line for a tool.
-func describeArguments(inputSchema any) string {
+// Usage is a usage line for a tool.
+func Usage(inputSchema any) string {
 	input := newSchema(inputSchema)
 	properties := input.properties()
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		part := key + "=" + strings.ToUpper(cmp.Or(strings.Join(input.at(properties[key]).types(), "|"), "value"))
-		parts = append(parts, either(slices.Contains(texts(input.node["required"]), key), part, "["+part+"]"))
+		if !slices.Contains(texts(input.node["required"]), key) {
+			part = "[" + part + "]"
+		}
+		parts = append(parts, part)
 	}
 	return cmp.Or(strings.Join(parts, " "), "no arguments")
 }

@@ -1,0 +1,93 @@
+package console
+
+import (
+	"strings"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+)
+
+var grantTypes = []option{
+	{"authorization_code", "Sign people in", "authorization_code"},
+	{"refresh_token", "Keep them signed in", "refresh_token"},
+	{"client_credentials", "Act as itself, with no person", "client_credentials"},
+}
+
+func clientsPage(v *visit) (*screen, error) {
+	reply, err := pb.NewClientServiceClient(v.api).ListClients(v.ctx, &pb.ListClientsRequest{Tenant: v.tenant, PageSize: pageSize, PageToken: v.pageToken()})
+	clients := tableOf(reply.GetClients(), []string{"Client", "Grants", "Redirects to", "Added"}, func(client *pb.Client) []cell {
+		return []cell{
+			{Text: client.Name, URL: v.inTenant("clients", "id", client.ClientId), Detail: client.ClientId},
+			{Text: strings.ReplaceAll(joined(client.GrantTypes), "_", " ")}, {Text: joined(client.RedirectUris)}, moment(client.CreateTime),
+		}
+	})
+	create := link{"Add a client", v.inTenant("clients", "new")}
+	return &screen{
+		Title: "Clients", Lead: "OAuth clients that belong to this tenant.", Action: create,
+		Sections: []section{v.paged(section{Table: clients}, reply.GetNextPageToken(), empty{
+			Title: "No clients yet", Text: "Most assistants register themselves. Add one for your own application, or for a machine.", Link: create,
+		})},
+	}, err
+}
+
+func clientFields(client *pb.Client) []*field {
+	return []*field{
+		{Name: "name", Label: "Name", Hint: "People see it when they are asked for consent.", Required: true, Values: []string{client.Name}},
+		{Name: "grantTypes", Kind: someOf, Label: "What it may do", Options: grantTypes, Required: true, Values: client.GrantTypes},
+		{Name: "redirectUris", Kind: lines, Label: "Redirect URIs", Hint: "One on each line. Signing people in needs at least one.", Values: client.RedirectUris},
+		{Name: "allowNoPkce", Kind: toggle, Label: "Allow sign-in without PKCE", Hint: "Only for an old client that cannot do it.", Values: checked(client.AllowNoPkce)},
+	}
+}
+
+func clientFrom(f *form) *pb.Client {
+	return &pb.Client{
+		Name: f.text("name"), GrantTypes: f.list("grantTypes"), RedirectUris: f.list("redirectUris"), AllowNoPkce: f.on("allowNoPkce"), Public: f.on("public"),
+	}
+}
+
+func newClientPage(v *visit) (*screen, error) {
+	fields := append(clientFields(&pb.Client{GrantTypes: []string{"authorization_code", "refresh_token"}}),
+		&field{Name: "public", Kind: toggle, Label: "Public client", Hint: "A desktop or browser app, which cannot keep a secret and is given none."})
+	create := &form{ID: "client", Submit: "Add the client", Fields: fields, do: func(f *form) (*screen, error) {
+		client, err := pb.NewClientServiceClient(v.api).CreateClient(v.ctx, &pb.CreateClientRequest{Tenant: v.tenant, Client: clientFrom(f)})
+		if client.GetClientSecret() == "" {
+			return v.done(err, v.inTenant("clients", "id", client.GetClientId()), "The client is added.")
+		}
+		return v.clientSecretScreen(client), nil
+	}}
+	return &screen{Back: link{"Clients", v.inTenant("clients")}, Title: "Add a client", Sections: []section{{Form: create}}}, nil
+}
+
+func (v *visit) clientSecretScreen(client *pb.Client) *screen {
+	return &screen{
+		Title: "The client's secret", Lead: client.GetName(), Action: link{"Done", v.inTenant("clients")},
+		Sections: []section{shownOnce(snippet{Label: "Client ID", Text: client.GetClientId()}, snippet{Label: "Client secret", Text: client.GetClientSecret()})},
+	}
+}
+
+func clientPage(v *visit) (*screen, error) {
+	clients, id := pb.NewClientServiceClient(v.api), v.r.PathValue("id")
+	client, err := clients.GetClient(v.ctx, &pb.GetClientRequest{Tenant: v.tenant, Id: id})
+	if err != nil {
+		return nil, err
+	}
+	edit := &form{ID: "client", Submit: "Save", Fields: clientFields(client), do: func(f *form) (*screen, error) {
+		_, err := clients.UpdateClient(v.ctx, &pb.UpdateClientRequest{Tenant: v.tenant, Id: id, Client: clientFrom(f), UpdateMask: f.mask()})
+		return v.done(err, v.here(), "The client is saved.")
+	}}
+	credentials := section{Title: "Credentials", Snippets: []snippet{{Label: "Client ID", Text: id}}}
+	if !client.Public {
+		credentials.Form = confirmation("rotate", "Replace the secret", "The old secret stops working at once. Sessions go on.", func() (*screen, error) {
+			client, err := clients.RotateClientSecret(v.ctx, &pb.RotateClientSecretRequest{Tenant: v.tenant, Id: id})
+			return v.clientSecretScreen(client), err
+		})
+	}
+	remove := confirmation("delete", "Delete the client", "All of its sessions end.", func() (*screen, error) {
+		_, err := clients.DeleteClient(v.ctx, &pb.DeleteClientRequest{Tenant: v.tenant, Id: id})
+		return v.done(err, v.inTenant("clients"), "The client is deleted.")
+	})
+	return &screen{
+		Back: link{"Clients", v.inTenant("clients")}, Title: client.Name,
+		Links:    []link{{"Its sessions", withQuery(v.inTenant("sessions"), "client", id)}},
+		Sections: []section{{Title: "Details", Form: edit}}, Aside: []section{credentials, {Title: "Delete", Form: remove}},
+	}, nil
+}

@@ -1,0 +1,128 @@
+// Package console serves the pages on which people find servers, look after their access and
+// administer. It calls the API's own services as whoever is signed in, so it can allow no more
+// than they do. A page is a function that describes a screen; one template draws them all.
+package console
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/toolquay/toolquay/internal/approval"
+	"github.com/toolquay/toolquay/internal/clientaddr"
+	"github.com/toolquay/toolquay/internal/page"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/seal"
+	"github.com/toolquay/toolquay/internal/site"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/telemetry"
+	"github.com/toolquay/toolquay/internal/token"
+	"github.com/toolquay/toolquay/internal/websession"
+)
+
+// Path is where the console must be mounted.
+const Path = "/console/"
+
+// Config is what the console needs.
+type Config struct {
+	Site    *site.Site
+	DB      *store.DB
+	Keys    *token.Keys
+	Keyring *seal.Keyring
+	// Admin and Registry hold the API's services.
+	Admin, Registry *rpc.Server
+	Gateway         Gateway
+	Brand           page.Brand
+	Telemetry       telemetry.Providers
+	Now             func() time.Time
+}
+
+// Gateway is the console's way to the front door, through which it lists and calls tools.
+type Gateway struct {
+	URL string
+	// Dial, if set, makes the connections, whatever the URL's host is.
+	Dial func(context.Context) (net.Conn, error)
+}
+
+type console struct {
+	config    Config
+	log       *slog.Logger
+	pages     *page.Kit
+	browsers  *websession.Sessions
+	approvals *approval.Desk
+	addresses *clientaddr.Carrier
+	gateway   http.RoundTripper
+}
+
+// New returns the handler for Path.
+func New(config Config) (http.Handler, error) {
+	if parsed, err := url.Parse(config.Gateway.URL); err != nil || parsed.Host == "" {
+		return nil, fmt.Errorf("the gateway's URL must look like http://toolquay:8000, not %q", config.Gateway.URL)
+	}
+	pages, err := page.New(config.Site, config.Brand, config.Telemetry.Log)
+	if err != nil {
+		return nil, err
+	}
+	c := &console{
+		config:    config,
+		log:       config.Telemetry.Log,
+		pages:     pages.WithScripts(),
+		browsers:  websession.New(config.DB, pages, config.Now),
+		approvals: approval.NewDesk(config.DB, config.Now),
+		addresses: clientaddr.NewCarrier(config.Keyring),
+		gateway:   config.Gateway.transport(),
+	}
+	return config.Telemetry.Middleware(c.routes()), nil
+}
+
+func (c *console) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+Path+"assets/{name}", serveAsset)
+	route := func(pattern string, show pageFunc) { mux.Handle(Path+pattern, c.serve(show)) }
+
+	route("", func(*visit) (*screen, error) { return nil, errNoPage })
+	route("{$}", catalogPage)
+	for _, kind := range []string{"servers", "bundles"} {
+		server := kind + "/{namespace}/{name}"
+		route(server, serverPage)
+		route(server+"/try", tryPage)
+		route(server+"/key", newKeyPage)
+		route("platform/"+server, forPlatform(healthPage))
+	}
+	route("keys", keysPage)
+	route("keys/new", keyServerPage)
+	route("sessions", ownSessionsPage)
+	route("approvals", approvalsPage)
+	route("account", accountPage)
+
+	for pattern, show := range map[string]pageFunc{
+		"usage":             usagePage,
+		"usage.csv":         exportUsage,
+		"audit":             auditPage,
+		"audit.csv":         exportAudit,
+		"changes":           changesPage,
+		"users":             usersPage,
+		"users/new":         newUserPage,
+		"users/{id}":        userPage,
+		"groups":            groupsPage,
+		"clients":           clientsPage,
+		"clients/new":       newClientPage,
+		"clients/id/{id}":   clientPage,
+		"sessions":          sessionsPage,
+		"providers":         providersPage,
+		"providers/new":     newProviderPage,
+		"providers/id/{id}": providerPage,
+		"settings":          forPlatform(tenantPage),
+	} {
+		route("tenants/{tenant}/"+pattern, forTenant(show))
+	}
+
+	route("platform/tenants", forPlatform(tenantsPage))
+	route("platform/tenants/new", forPlatform(newTenantPage))
+	route("platform/servers", forPlatform(fleetPage))
+	return mux
+}

@@ -1,0 +1,159 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/mcpclient"
+	"github.com/toolquay/toolquay/internal/store"
+	"github.com/toolquay/toolquay/internal/token"
+)
+
+const (
+	// clientID is the console as an OAuth client. With no grant type, nobody else can act as it.
+	clientID = "toolquay-console"
+	// A session is shared by a user's requests to one server, so that limits per session hold.
+	sessionLifetime = 15 * time.Minute
+	tokenLifetime   = 2 * time.Minute
+
+	listTimeout = 10 * time.Second
+	callTimeout = time.Minute
+
+	maxTools      = 2000
+	maxReplyBytes = 16 << 20
+)
+
+func (g Gateway) transport() http.RoundTripper {
+	transport := &http.Transport{IdleConnTimeout: time.Minute}
+	if g.Dial != nil {
+		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return g.Dial(ctx) }
+	}
+	return boundedReplies{transport}
+}
+
+// boundedReplies keeps a server from filling the memory of the process that also signs people in.
+type boundedReplies struct{ http.RoundTripper }
+
+func (b boundedReplies) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := b.RoundTripper.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
+	}
+	return response, err
+}
+
+// listTools returns the first maxTools tools that the gateway shows the user.
+func (v *visit) listTools(server *pb.Server) (tools []*mcp.Tool, err error) {
+	ctx, cancel := context.WithTimeout(v.ctx, listTimeout)
+	defer cancel()
+	err = v.throughGateway(ctx, server, "", func(session *mcp.ClientSession) error {
+		for tool, err := range session.Tools(ctx, nil) {
+			if err != nil || len(tools) == maxTools {
+				return err
+			}
+			tools = append(tools, tool)
+		}
+		return nil
+	})
+	return slices.DeleteFunc(tools, func(tool *mcp.Tool) bool { return tool == nil }), err
+}
+
+// callTool may take longer than a page otherwise does.
+func (v *visit) callTool(server *pb.Server, key string, params *mcp.CallToolParams) (result *mcp.CallToolResult, err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(v.ctx), callTimeout)
+	defer cancel()
+	err = v.throughGateway(ctx, server, key, func(session *mcp.ClientSession) error {
+		result, err = session.CallTool(ctx, params)
+		return err
+	})
+	return result, err
+}
+
+// throughGateway speaks MCP with bearer, or without one, as the user.
+func (v *visit) throughGateway(ctx context.Context, server *pb.Server, bearer string, work func(*mcp.ClientSession) error) (err error) {
+	if bearer == "" {
+		bearer, err = v.accessToken(ctx, server)
+	}
+	if err == nil {
+		client := mcp.NewClient(&mcp.Implementation{Name: clientID, Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+		url := strings.TrimSuffix(v.config.Gateway.URL, "/") + refOf(server).Path() + "/mcp"
+		err = mcpclient.Endpoint{URL: url, Bearer: bearer, Transport: v.gateway}.Use(ctx, client, work)
+	}
+	_, refused := errors.AsType[*mcpclient.Refusal](err)
+	_, answered := errors.AsType[*jsonrpc.Error](err)
+	if err != nil && !refused && !answered {
+		v.log.WarnContext(ctx, "the console got no answer from a server", "server", refOf(server).String(), "error", err)
+	}
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// accessToken returns a token with every scope that the user could grant a client. The browser never sees it.
+func (v *visit) accessToken(ctx context.Context, server *pb.Server) (string, error) {
+	now := v.config.Now()
+	session, err := v.session(ctx, store.CreateGrantParams{
+		Tenant: v.user.Tenant, UserID: &v.user.ID, ClientID: clientID, Server: refOf(server).String(), Scopes: scopeNames(server),
+		CreatedAt: now, ExpiresAt: now.Add(sessionLifetime),
+	})
+	if err != nil {
+		return "", fmt.Errorf("open the console's session: %w", err)
+	}
+	return v.config.Keys.SignAccess(token.Access{
+		Issuer: v.config.Site.URL(), Audience: server.Url, Subject: v.user.ID, ClientID: clientID,
+		Tenant: session.Tenant, SessionID: session.ID, Scopes: session.Scopes, Expiry: now.Add(tokenLifetime),
+	})
+}
+
+// session returns one that is as wanted and will outlive a token, and makes it if there is none.
+func (v *visit) session(ctx context.Context, wanted store.CreateGrantParams) (store.Session, error) {
+	live, err := v.config.DB.ListSessions(ctx, store.ListSessionsParams{
+		UserID: wanted.UserID, ClientID: wanted.ClientID, Server: wanted.Server, Now: wanted.CreatedAt.Add(tokenLifetime), MaxRows: 1,
+	})
+	if err != nil {
+		return store.Session{}, err
+	}
+	if len(live) == 1 && slices.Equal(live[0].Session.Scopes, wanted.Scopes) {
+		return live[0].Session, nil
+	}
+	err = v.config.DB.PutSharedClient(ctx, store.PutSharedClientParams{ID: clientID, Name: "This console", RedirectUris: []string{}, GrantTypes: []string{}})
+	if err != nil {
+		return store.Session{}, err
+	}
+	return v.config.DB.CreateGrant(ctx, wanted)
+}
+
+func scopeNames(server *pb.Server) []string {
+	names := make([]string, len(server.Scopes))
+	for i, scope := range server.Scopes {
+		names[i] = scope.Name
+	}
+	return names
+}
+
+// failure says why an exchange gave no result, and keeps what only the log should know to itself.
+func failure(title string, err error) notice {
+	failed := notice{Title: title, Tone: danger, Text: "No answer came that could be read. Try again in a moment."}
+	if refusal, ok := errors.AsType[*mcpclient.Refusal](err); ok {
+		failed.Text = sentence(refusal.Message)
+		if wait, err := time.ParseDuration(refusal.RetryAfter + "s"); err == nil {
+			failed.Tone, failed.Text = warning, failed.Text+" Try again in "+wait.String()+"."
+		}
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		failed.Text = "The server did not answer in time. It may be waking up, or still at work."
+	} else if answer, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		failed.Text = sentence(clipped(answer.Message))
+	}
+	return failed
+}

@@ -1,0 +1,53 @@
+package console
+
+import "strings"
+
+// menu is the part of the navigation that one role opens.
+type menu struct {
+	Title string
+	Items []menuItem
+}
+
+type menuItem struct {
+	Text, Icon, URL string
+	Current         bool
+}
+
+func (v *visit) menus() []menu {
+	item := func(text, icon, url string, alsoUnder ...string) menuItem {
+		current := v.r.URL.Path == url || strings.HasPrefix(v.r.URL.Path, url+"/")
+		for _, prefix := range alsoUnder {
+			current = current || strings.HasPrefix(v.r.URL.Path, Path+prefix)
+		}
+		return menuItem{Text: text, Icon: icon, URL: url, Current: current}
+	}
+	own := menu{Items: []menuItem{
+		item("Servers", "grid", Path, "servers/", "bundles/"),
+		item("My keys", "key", Path+"keys"),
+		item("My sessions", "plug", Path+"sessions"),
+		item("Approvals", "check", Path+"approvals"),
+		item("Account", "person", Path+"account"),
+	}}
+	tenant := menu{Title: "Tenant " + v.tenant, Items: []menuItem{
+		item("Usage", "bars", v.inTenant("usage")),
+		item("Audit", "list", v.inTenant("audit")),
+		item("Users", "person", v.inTenant("users")),
+		item("Groups", "people", v.inTenant("groups")),
+		item("Clients", "window", v.inTenant("clients")),
+		item("Sessions", "plug", v.inTenant("sessions")),
+		item("Single sign-on", "shield", v.inTenant("providers")),
+		item("Changes", "clock", v.inTenant("changes")),
+	}}
+	switch {
+	case v.actor.PlatformAdmin:
+		tenant.Items = append(tenant.Items, item("Settings", "sliders", v.inTenant("settings")))
+		return []menu{own, {Title: "Platform", Items: []menuItem{
+			item("Server health", "pulse", Path+"platform/servers", "platform/bundles/"),
+			item("Tenants", "building", Path+"platform/tenants"),
+		}}, tenant}
+	case v.actor.TenantAdmin:
+		return []menu{own, tenant}
+	default:
+		return []menu{own}
+	}
+}

@@ -1,0 +1,98 @@
+package console
+
+import (
+	"slices"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/rpc"
+)
+
+func providersPage(v *visit) (*screen, error) {
+	reply, err := pb.NewIdentityProviderServiceClient(v.api).ListIdentityProviders(v.ctx, &pb.ListIdentityProvidersRequest{
+		Tenant: v.tenant, PageSize: pageSize, PageToken: v.pageToken(),
+	})
+	providers := tableOf(reply.GetIdps(), []string{"Provider", "Email domains", "Added"}, func(idp *pb.IdentityProvider) []cell {
+		return []cell{{Text: idp.Name, URL: v.inTenant("providers", "id", idp.Name), Detail: idp.Issuer}, {Text: joined(idp.Domains)}, moment(idp.CreateTime)}
+	})
+	create := link{"Add a provider", v.inTenant("providers", "new")}
+	return &screen{
+		Title: "Single sign-on", Lead: "People whose email is in a provider's domains are sent to it to sign in.", Action: create,
+		Sections: []section{v.paged(section{Table: providers}, reply.GetNextPageToken(), empty{
+			Title: "No identity provider yet", Text: "Add your OpenID Connect provider, so that people need no password here.", Link: create,
+		})},
+	}, err
+}
+
+func providerFields(idp *pb.IdentityProvider, secretHint string) []*field {
+	return []*field{
+		{Name: "issuer", Label: "Issuer", Placeholder: "https://login.acme.example", Required: true, Values: []string{idp.Issuer}},
+		{Name: "clientId", Label: "Client ID", Required: true, Values: []string{idp.ClientId}},
+		{Name: "clientSecret", Kind: newSecret, Label: "Client secret", Hint: secretHint},
+		{Name: "domains", Kind: lines, Label: "Email domains", Hint: "One on each line.", Required: true, Values: idp.Domains},
+		{
+			Name: "claims.groups", Label: "Groups claim", Hint: "The claim of the ID token that lists a person's groups.",
+			Values: []string{idp.Claims.GetGroups()},
+		},
+	}
+}
+
+func (v *visit) providerFrom(f *form) *pb.IdentityProvider {
+	return &pb.IdentityProvider{
+		Name: f.text("name"), Tenant: v.tenant, Issuer: f.text("issuer"), ClientId: f.text("clientId"), ClientSecret: new(f.text("clientSecret")),
+		Domains: f.list("domains"), Claims: &pb.IdentityProvider_Claims{Groups: f.text("claims.groups")},
+	}
+}
+
+// providerHelp is what to know before filling a provider in.
+func (v *visit) providerHelp() (section, error) {
+	tenant, err := pb.NewTenantServiceClient(v.api).GetTenant(v.ctx, &pb.GetTenantRequest{Name: v.tenant})
+	help := section{
+		Title: "At the provider", Text: "This tenant may use the domains " + joined(tenant.GetDomains()) + ".",
+		Snippets: []snippet{{Label: "Redirect URI", Text: v.config.Site.URL() + "/login/callback", Hint: "Register a web application with this redirect URI."}},
+	}
+	if len(tenant.GetDomains()) == 0 {
+		help.Text = "This tenant has no email domain yet. Only the platform's administrator can give it one."
+	}
+	return help, err
+}
+
+func newProviderPage(v *visit) (*screen, error) {
+	name := &field{Name: "name", Label: "Name", Hint: "Lower-case letters, digits and hyphens.", Required: true}
+	fields := slices.Insert(providerFields(new(pb.IdentityProvider), ""), 0, name)
+	create := &form{ID: "provider", Submit: "Add the provider", Fields: fields, do: func(f *form) (*screen, error) {
+		_, err := pb.NewIdentityProviderServiceClient(v.api).CreateIdentityProvider(v.ctx, &pb.CreateIdentityProviderRequest{Idp: v.providerFrom(f)})
+		return v.done(err, v.inTenant("providers"), "The provider is added.")
+	}}
+	help, err := v.providerHelp()
+	return &screen{
+		Back: link{"Single sign-on", v.inTenant("providers")}, Title: "Add an identity provider", Sections: []section{{Form: create}}, Aside: []section{help},
+	}, err
+}
+
+func providerPage(v *visit) (*screen, error) {
+	providers, name := pb.NewIdentityProviderServiceClient(v.api), v.r.PathValue("id")
+	idp, err := providers.GetIdentityProvider(v.ctx, &pb.GetIdentityProviderRequest{Name: name})
+	if err != nil {
+		return nil, err
+	}
+	if idp.Tenant != v.tenant {
+		return nil, rpc.NotFound("identity provider", name)
+	}
+	edit := &form{ID: "provider", Submit: "Save", Fields: providerFields(idp, "Leave it empty to keep the present one."), do: func(f *form) (*screen, error) {
+		_, err := providers.UpdateIdentityProvider(v.ctx, &pb.UpdateIdentityProviderRequest{Name: name, Idp: v.providerFrom(f), UpdateMask: f.mask()})
+		return v.done(err, v.here(), "The provider is saved.")
+	}}
+	remove := confirmation("delete", "Delete the provider", "Its users keep their sessions, but cannot sign in again.", func() (*screen, error) {
+		_, err := providers.DeleteIdentityProvider(v.ctx, &pb.DeleteIdentityProviderRequest{Name: name})
+		return v.done(err, v.inTenant("providers"), "The provider is deleted.")
+	})
+	help, err := v.providerHelp()
+	shown := &screen{
+		Back: link{"Single sign-on", v.inTenant("providers")}, Title: name,
+		Sections: []section{{Title: "Details", Form: edit}}, Aside: []section{help, {Title: "Delete", Form: remove}},
+	}
+	if idp.Configured {
+		shown.Lead = "This provider comes from the start-up settings, and can be changed only there."
+	}
+	return shown, err
+}

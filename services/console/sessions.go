@@ -1,0 +1,73 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/access"
+)
+
+var sessionColumns = []string{"Client", "Server", "Granted", "Expires", ""}
+
+func sessionRow(session *pb.Session) []cell {
+	client := cell{Text: cmp.Or(session.Name, session.Client, "Unnamed"), Detail: session.Client}
+	if session.ApiKey {
+		client.Detail = "API key"
+	}
+	server := cell{Text: session.Server, Detail: joined(session.Scopes)}
+	if session.Server == access.ManagementAPI {
+		server.Text = "Management API"
+	}
+	if session.Narrowed {
+		server.Detail += "; only " + cmp.Or(joined(session.Tools), "what is not a tool")
+	}
+	return []cell{client, server, moment(session.CreateTime), moment(session.ExpireTime), {Revoke: session.Id}}
+}
+
+func ownSessionsPage(v *visit) (*screen, error) {
+	reply, err := pb.NewAccountServiceClient(v.api).ListOwnSessions(v.ctx, &pb.ListOwnSessionsRequest{PageSize: pageSize, PageToken: v.pageToken()})
+	list := section{Table: tableOf(reply.GetSessions(), sessionColumns, sessionRow), Form: v.revokeOwn("The session is revoked.")}
+	return &screen{
+		Title: "My sessions", Lead: "Everything that can act as you. What you revoke stops working within a second or two.",
+		Sections: []section{v.paged(list, reply.GetNextPageToken(), empty{
+			Title: "Nothing is connected", Text: "Connect an assistant to a server, and it will be listed here.", Link: link{"Find a server", Path},
+		})},
+	}, err
+}
+
+func sessionsPage(v *visit) (*screen, error) {
+	sessions := pb.NewSessionServiceClient(v.api)
+	reply, err := sessions.ListSessions(v.ctx, &pb.ListSessionsRequest{
+		Tenant: v.tenant, User: v.param("user"), Server: v.param("server"), Client: v.param("client"), PageSize: pageSize, PageToken: v.pageToken(),
+	})
+	list := section{
+		Table: tableOf(reply.GetSessions(), slices.Concat([]string{"User"}, sessionColumns), func(session *pb.Session) []cell {
+			return slices.Concat([]cell{{Text: cmp.Or(session.User, "No user")}}, sessionRow(session))
+		}),
+		Form: &form{ID: "revoke", do: func(f *form) (*screen, error) {
+			_, err := sessions.DeleteSession(v.ctx, &pb.DeleteSessionRequest{Id: f.text("id")})
+			return v.done(err, v.here(), "The session is revoked.")
+		}},
+	}
+	return &screen{
+		Title: "Sessions", Lead: "Every grant and API key that is live in this tenant.",
+		Filter: v.filter("Filter", userFilter(), serverFilter(), &field{Name: "client", Label: "Client ID"}),
+		Sections: []section{v.paged(list, reply.GetNextPageToken(), empty{
+			Title: "Nobody is connected", Text: "Send people the address of this console, where each server has its set-up.", Link: link{"See the servers", Path},
+		})},
+	}, err
+}
+
+// revokeOwn is the form behind a table of the user's own sessions or keys.
+func (v *visit) revokeOwn(message string) *form {
+	return &form{ID: "revoke", do: func(f *form) (*screen, error) {
+		_, err := pb.NewAccountServiceClient(v.api).DeleteOwnSession(v.ctx, &pb.DeleteOwnSessionRequest{Id: f.text("id")})
+		return v.done(err, v.here(), message)
+	}}
+}
+
+func userFilter() *field { return &field{Name: "user", Label: "User", Placeholder: "Email"} }
+func serverFilter() *field {
+	return &field{Name: "server", Label: "Server", Placeholder: "namespace/name"}
+}

@@ -1,0 +1,104 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+)
+
+func usersPage(v *visit) (*screen, error) {
+	reply, err := pb.NewUserServiceClient(v.api).ListUsers(v.ctx, &pb.ListUsersRequest{
+		Tenant: v.tenant, Search: v.param("search"), Group: v.param("group"), PageSize: pageSize, PageToken: v.pageToken(),
+	})
+	users := tableOf(reply.GetUsers(), []string{"User", "Role", "Groups", "Status"}, func(user *pb.User) []cell {
+		return []cell{
+			{Text: user.Email, URL: v.inTenant("users", user.Id), Detail: user.Issuer},
+			{Text: roleOf(user.Admin, user.PlatformAdmin)}, {Text: cmp.Or(joined(user.Groups), "None")}, standing(user.Disabled),
+		}
+	})
+	create := link{"Add a user", v.inTenant("users", "new")}
+	return &screen{
+		Title: "Users", Lead: "The people of this tenant. Those who use single sign-on appear when they first sign in.", Action: create,
+		Filter: v.filter("Search", &field{Name: "search", Kind: search, Label: "Email"}, &field{Name: "group", Label: "Group"}),
+		Sections: []section{v.paged(section{Table: users}, reply.GetNextPageToken(), empty{
+			Title: "No users yet", Text: "Add an administrator first, who can then add the others.", Link: create,
+		})},
+	}, err
+}
+
+func groupsPage(v *visit) (*screen, error) {
+	reply, err := pb.NewUserServiceClient(v.api).ListGroups(v.ctx, &pb.ListGroupsRequest{Tenant: v.tenant, PageSize: pageSize, PageToken: v.pageToken()})
+	groups := tableOf(reply.GetGroups(), []string{"Group", "Members"}, func(group *pb.Group) []cell {
+		return []cell{{Text: group.Name, URL: withQuery(v.inTenant("users"), "group", group.Name)}, {Text: count(group.Members)}}
+	})
+	return &screen{
+		Title: "Groups", Lead: "Servers open scopes and approvals to groups. A group exists for as long as it has a member.",
+		Sections: []section{v.paged(section{Table: groups}, reply.GetNextPageToken(), empty{
+			Title: "No groups yet", Text: "Open a user, and write the name of a group under Groups.", Link: link{"Go to the users", v.inTenant("users")},
+		})},
+	}, err
+}
+
+// userFields are those of a user that the visitor may set, each named as the API names it.
+func (v *visit) userFields(user *pb.User) []*field {
+	var fields []*field
+	if user.Issuer == "" {
+		fields = append(fields, &field{Name: "email", Label: "Email", Required: true, Values: []string{user.Email}})
+	}
+	fields = append(fields,
+		&field{Name: "groups", Kind: lines, Label: "Groups", Hint: "One on each line.", Values: user.Groups},
+		&field{Name: "admin", Kind: toggle, Label: "Administrator", Hint: "Manages this tenant, and reads its audit.", Values: checked(user.Admin)})
+	if v.actor.PlatformAdmin {
+		fields = append(fields, &field{
+			Name: "platformAdmin", Kind: toggle, Label: "Platform administrator", Hint: "Manages every tenant.", Values: checked(user.PlatformAdmin),
+		})
+	}
+	return fields
+}
+
+func userFrom(f *form) *pb.User {
+	return &pb.User{
+		Email: f.text("email"), Groups: f.list("groups"), Admin: f.on("admin"), PlatformAdmin: f.on("platformAdmin"),
+		Disabled: f.on("disabled"), Password: new(f.secret("password")),
+	}
+}
+
+func newUserPage(v *visit) (*screen, error) {
+	password := &field{Name: "password", Kind: newSecret, Label: "Password", Hint: passwordHint + " Without one, the user cannot sign in, but can be given keys."}
+	create := &form{ID: "user", Submit: "Add the user", Fields: slices.Insert(v.userFields(new(pb.User)), 1, password), do: func(f *form) (*screen, error) {
+		_, err := pb.NewUserServiceClient(v.api).CreateUser(v.ctx, &pb.CreateUserRequest{Tenant: v.tenant, User: userFrom(f)})
+		return v.done(err, v.inTenant("users"), "The user is added.")
+	}}
+	return &screen{Back: link{"Users", v.inTenant("users")}, Title: "Add a user", Sections: []section{{Form: create}}}, nil
+}
+
+func userPage(v *visit) (*screen, error) {
+	users := pb.NewUserServiceClient(v.api)
+	user, err := users.GetUser(v.ctx, &pb.GetUserRequest{Tenant: v.tenant, Id: v.r.PathValue("id")})
+	if err != nil {
+		return nil, err
+	}
+	fields := append(v.userFields(user), &field{
+		Name: "disabled", Kind: toggle, Label: "Disabled", Hint: "Ends their sessions and keys for good, and keeps them from signing in.", Values: checked(user.Disabled),
+	})
+	if user.Issuer == "" {
+		fields = append(fields, &field{Name: "password", Kind: newSecret, Label: "New password", Hint: "Leave it empty to keep theirs. A new one ends their sessions."})
+	}
+	edit := &form{ID: "user", Submit: "Save", Fields: fields, do: func(f *form) (*screen, error) {
+		_, err := users.UpdateUser(v.ctx, &pb.UpdateUserRequest{Tenant: v.tenant, Id: user.Id, User: userFrom(f), UpdateMask: f.mask()})
+		return v.done(err, v.inTenant("users", user.Id), "The user is saved.")
+	}}
+	remove := confirmation("delete", "Delete the user", "Their sessions and keys go too. The audit keeps their calls.", func() (*screen, error) {
+		_, err := users.DeleteUser(v.ctx, &pb.DeleteUserRequest{Tenant: v.tenant, Id: user.Id})
+		return v.done(err, v.inTenant("users"), "The user is deleted.")
+	})
+	return &screen{
+		Back: link{"Users", v.inTenant("users")}, Title: user.Email, Badges: standing(user.Disabled).Badges,
+		Lead: "Signs in with " + cmp.Or(user.Issuer, "a password") + ".",
+		Links: []link{
+			{"Their calls", withQuery(v.inTenant("audit"), "user", user.Email)}, {"Their sessions", withQuery(v.inTenant("sessions"), "user", user.Email)},
+		},
+		Sections: []section{{Title: "Details", Form: edit}}, Aside: []section{{Title: "Delete", Form: remove}},
+	}, nil
+}
