@@ -24,8 +24,9 @@ import (
 )
 
 const (
-	loginTimeout   = 10 * time.Minute
-	requestTimeout = 30 * time.Second
+	loginTimeout       = 10 * time.Minute
+	requestTimeout     = 30 * time.Second
+	maxOAuthReplyBytes = 64 << 10
 )
 
 var needsNoToken = map[string]string{credentials: noToken}
@@ -127,7 +128,7 @@ func post(ctx context.Context, address, contentType string, body []byte) ([]byte
 		return nil, status.Errorf(codes.Unavailable, "cannot reach %s: %v", address, err)
 	}
 	defer response.Body.Close()
-	reply, err := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes))
+	reply, err := io.ReadAll(io.LimitReader(response.Body, maxOAuthReplyBytes))
 	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
 		err = status.Errorf(codes.Unavailable, "%s answered %s: %.200s", address, response.Status, bytes.TrimSpace(reply))
 	}

@@ -35,11 +35,20 @@ func (v *visit) passwordForm() *form {
 		_, err := pb.NewAccountServiceClient(v.api).ChangePassword(v.ctx, &pb.ChangePasswordRequest{
 			CurrentPassword: f.secret("currentPassword"), NewPassword: f.secret("newPassword"),
 		})
-		if err == nil { // the change has signed every browser out, and this one has just proved itself
-			err = v.browsers.Start(v.w, v.r, v.user.ID)
+		if err == nil {
+			err = v.staySignedIn()
 		}
 		return v.done(err, v.here(), "Your password is changed.")
 	}}
+}
+
+// staySignedIn follows a new password, which signs every browser out: this one has just proved itself.
+func (v *visit) staySignedIn() error {
+	user, err := v.config.DB.GetUser(v.ctx, v.user.ID)
+	if err != nil {
+		return err
+	}
+	return v.browsers.Start(v.w, v.r, user)
 }
 
 func roleOf(admin, platformAdmin bool) string {

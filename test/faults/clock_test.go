@@ -74,4 +74,3 @@ func (in *installation) replicaWithClock(t *testing.T, now func() time.Time) *st
 	t.Cleanup(server.Close)
 	return &stack.Stack{URL: server.URL}
 }
-
