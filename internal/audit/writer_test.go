@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -114,6 +115,45 @@ func TestReplicasWriteEveryRecordOnce(t *testing.T) {
 	wg.Wait()
 	expectTotals(t, db, "(denied,4000) (ok,8000)")
 	expect(t, db, `SELECT day, sum(calls) FROM usage_daily GROUP BY 1`, "(2028-02-28,6000) (2028-02-29,6000)")
+}
+
+func TestMadeUpToolsAddFewRowsToUsageAndLoseNoCount(t *testing.T) {
+	t.Parallel()
+	db := storetest.New(t)
+	w := newWriter(t, db)
+	for batch := range 3 {
+		for i := range 70 {
+			w.Add(call(fmt.Sprint("made_up_", batch, "_", i), Error))
+		}
+		check(t, w.flush(t.Context()))
+	}
+	elsewhere := call("refund", Denied)
+	elsewhere.Tenant = "globex"
+	for _, record := range []Record{call("lookup", Limited), call("lookup", OK), call("", Error), call("made_up_0_0", Denied), elsewhere} {
+		w.Add(record)
+	}
+	check(t, w.flush(t.Context()))
+	expect(t, db, `SELECT count(DISTINCT tool) FROM usage_daily WHERE tool LIKE 'made%'`, "(100)")
+	expect(t, db, `SELECT tool, outcome, calls FROM usage_daily WHERE tool NOT LIKE 'made%' OR outcome = 'denied'`,
+		`("",error,1) (_OTHER,error,110) (lookup,limited,1) (lookup,ok,1) (made_up_0_0,denied,1) (refund,denied,1)`)
+
+	for i := range 2100 { // a server that answers to any name
+		w.Add(call(fmt.Sprint("anything_", i), OK))
+	}
+	check(t, w.flush(t.Context()))
+	expect(t, db, `SELECT calls FROM usage_daily WHERE tool = '_OTHER' AND outcome = 'ok'`, "(101)")
+	expectTotals(t, db, "(denied,2) (error,211) (limited,1) (ok,2101)")
+}
+
+func TestCallerCannotStayOutOfUsageByNamingAMethodLikeADecision(t *testing.T) {
+	t.Parallel()
+	db := storetest.New(t)
+	w := newWriter(t, db)
+	record := call("", OK)
+	record.Method = "approvals/decide"
+	w.Add(record)
+	check(t, w.flush(t.Context()))
+	expectTotals(t, db, "(ok,1)")
 }
 
 func TestAnyTextIsStoredAsText(t *testing.T) {

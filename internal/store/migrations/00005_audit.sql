@@ -61,18 +61,38 @@ CREATE INDEX ON usage_hourly (tenant, hour);
 
 -- Totals move in the statement that adds the records. A batch that is sent twice fails on the
 -- primary key, and so is never counted twice. The order keeps replicas from deadlocking.
+--
+-- Callers can make up tool names, and daily totals are kept for good. So a tenant's day at a server
+-- names at most 100 tools that have not worked, and 2,000 that have. Others count as _OTHER.
 -- +goose StatementBegin
-CREATE FUNCTION count_usage() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION count_usage() RETURNS trigger LANGUAGE plpgsql SET jit = off AS $$
 BEGIN
+    WITH batch AS (
+        SELECT (time AT TIME ZONE 'UTC')::date AS day, tenant, server, tool, outcome, count(*) AS calls FROM added
+        WHERE method <> 'approvals/decide' OR approver = '' -- a decision is no call
+        GROUP BY 1, 2, 3, 4, 5
+    ), unnamed AS (
+        SELECT day, tenant, server, tool, bool_or(outcome = 'ok') AS worked FROM batch b
+        WHERE tool <> '' AND NOT EXISTS (
+            SELECT FROM usage_daily u WHERE (u.day, u.tenant, u.server, u.tool) = (b.day, b.tenant, b.server, b.tool)
+            OFFSET 0) -- a lookup for each, whatever the table's size was when this was planned
+        GROUP BY 1, 2, 3, 4
+    ), surplus AS (
+        SELECT day, tenant, server, unnest((array_agg(tool ORDER BY tool))[
+            CASE WHEN worked THEN 2000 ELSE 100 END + 1 - (SELECT count(*)::int FROM (
+                SELECT FROM usage_daily u WHERE (u.day, u.tenant, u.server) = (n.day, n.tenant, n.server) AND u.tool NOT IN ('', '_OTHER')
+                GROUP BY u.tool HAVING bool_or(u.outcome = 'ok') = n.worked) named)
+            :]) AS tool
+        FROM unnamed n GROUP BY day, tenant, server, worked
+    )
     INSERT INTO usage_daily AS u
-    SELECT (time AT TIME ZONE 'UTC')::date, tenant, server, tool, outcome, count(*) FROM added
-    WHERE method <> 'approvals/decide' -- a decision is no call
-    GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
+    SELECT day, tenant, server, CASE WHEN (day, tenant, server, tool) IN (TABLE surplus) THEN '_OTHER' ELSE tool END, outcome, sum(calls)
+    FROM batch GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
     ON CONFLICT (day, tenant, server, tool, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
 
     INSERT INTO usage_hourly AS u
     SELECT date_trunc('hour', time AT TIME ZONE 'UTC') AT TIME ZONE 'UTC', tenant, server, outcome, count(*) FROM added
-    WHERE method <> 'approvals/decide'
+    WHERE method <> 'approvals/decide' OR approver = ''
     GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
     ON CONFLICT (hour, tenant, server, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
 
