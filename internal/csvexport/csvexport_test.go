@@ -1,18 +1,19 @@
-package cli
+package csvexport
 
 import (
 	"strings"
 	"testing"
 )
 
-func TestCSVCellsStayText(t *testing.T) {
+func TestCellsStayText(t *testing.T) {
+	format := Format[string]{Columns: []string{"tool"}, Row: func(cell string) []string { return []string{cell} }}
 	for cell, want := range map[string]string{
 		"get_weather": "get_weather", "a=b": "a=b", "": "",
 		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "＝1": "'＝1",
 		"\t=1": "'\t=1", "\r=1": "'=1", "\x1b[0m=1": "'=1", "a,=1": `"a,=1"`,
 	} {
 		var out strings.Builder
-		if err := (&run{out: &out}).printCSV([][]string{{cell}}); err != nil || out.String() != want+"\n" {
+		if err := format.Writer(&out)([]string{cell}); err != nil || out.String() != "tool\n"+want+"\n" {
 			t.Errorf("%q is written as %q, want %q: %v", cell, out.String(), want, err)
 		}
 	}
