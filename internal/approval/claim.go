@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,7 +29,11 @@ const (
 	// PathPrefix and an approval's id make the path of its page.
 	PathPrefix = "/approvals/"
 
+	maxToolBytes = 256
 	queryTimeout = 3 * time.Second
+	// maxClaiming is how many claims are made at once. One user's wait for each other while they hold
+	// a connection, and must leave most of the pool to others.
+	maxClaiming = 2
 )
 
 // The states of an approval. Expired is never stored.
@@ -42,18 +47,21 @@ const (
 
 // These errors are fit to show to the caller.
 var (
-	ErrTooMany      = fmt.Errorf("you already have %d calls waiting for approval, which is the limit: have some decided, or let them expire", MaxPending)
-	ErrBadArguments = errors.New("this tool needs approval, and its arguments cannot be shown to a person")
+	ErrTooMany    = fmt.Errorf("you already have %d calls waiting for approval, which is the limit: have some decided, or let them expire", MaxPending)
+	ErrCannotShow = errors.New("this call needs approval, and cannot be shown to a person")
 )
 
 // Desk keeps approvals in Postgres, where every replica sees them.
 type Desk struct {
-	db  *store.DB
-	now func() time.Time
+	db       *store.DB
+	now      func() time.Time
+	claiming chan struct{} // a semaphore
 }
 
 // NewDesk returns a desk that reads the time from now.
-func NewDesk(db *store.DB, now func() time.Time) *Desk { return &Desk{db: db, now: now} }
+func NewDesk(db *store.DB, now func() time.Time) *Desk {
+	return &Desk{db: db, now: now, claiming: make(chan struct{}, maxClaiming)}
+}
 
 // Call is a tool call that needs approval.
 type Call struct {
@@ -62,6 +70,8 @@ type Call struct {
 	Arguments    []byte
 	// Groups are those that may decide. With none, the caller does.
 	Groups []string
+	// RequestState is what the tool gave its caller to come back with, if it has asked a question.
+	RequestState string
 }
 
 // Ticket is where a call stands: Pending, Denied, or Approved for the one claim that may run it.
@@ -77,6 +87,12 @@ func (d *Desk) Claim(ctx context.Context, call Call) (ticket Ticket, err error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
+	select {
+	case d.claiming <- struct{}{}:
+		defer func() { <-d.claiming }()
+	case <-ctx.Done():
+		return Ticket{}, fmt.Errorf("wait to claim an approval: %w", ctx.Err())
+	}
 	err = d.db.InTx(ctx, func(q *store.Queries) error {
 		if err := q.LockApprovalsOf(ctx, call.Caller.Subject); err != nil {
 			return err
@@ -87,7 +103,7 @@ func (d *Desk) Claim(ctx context.Context, call Call) (ticket Ticket, err error) 
 			ticket = Ticket{ID: rand.Text(), State: Pending}
 			return d.file(ctx, q, ticket.ID, hash, call)
 		case err == nil && ticket.State == Approved:
-			return q.SetApprovalState(ctx, Used, ticket.ID)
+			return q.UseApproval(ctx, ticket.ID)
 		default:
 			return err
 		}
@@ -98,11 +114,16 @@ func (d *Desk) Claim(ctx context.Context, call Call) (ticket Ticket, err error) 
 	return ticket, nil
 }
 
-// Return makes a claimed approval good again. It is only for a call that never reached its server.
-func (d *Desk) Return(ctx context.Context, id string) error {
+// Renew makes a claimed approval good for next: the same call if it never reached its server, or
+// its next round. The approval expires when it would have.
+func (d *Desk) Renew(ctx context.Context, id string, next Call) error {
+	hash, err := next.hash()
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queryTimeout)
 	defer cancel()
-	return d.db.SetApprovalState(ctx, Approved, id)
+	return d.db.RenewApproval(ctx, hash, id)
 }
 
 func (d *Desk) file(ctx context.Context, q *store.Queries, id string, hash []byte, call Call) error {
@@ -132,17 +153,20 @@ func (c Call) arguments() jsontext.Value {
 // hash does not depend on the order of keys, on spacing or on escapes. It does on every digit of a
 // number, and on the groups, so that tightening a rule voids what the looser one approved.
 func (c Call) hash() ([]byte, error) {
+	if len(c.Tool) > maxToolBytes || strings.ContainsRune(c.Tool, 0) {
+		return nil, fmt.Errorf("%w: the tool's name is longer than %d bytes, or holds a NUL", ErrCannotShow, maxToolBytes)
+	}
 	if len(c.Arguments) > MaxArgumentsBytes {
-		return nil, fmt.Errorf("%w: they are larger than %d KiB", ErrBadArguments, MaxArgumentsBytes>>10)
+		return nil, fmt.Errorf("%w: its arguments are larger than %d KiB", ErrCannotShow, MaxArgumentsBytes>>10)
 	}
 	arguments := c.arguments().Clone()
 	if arguments.Kind() != '{' {
-		return nil, fmt.Errorf("%w: they are not an object", ErrBadArguments)
+		return nil, fmt.Errorf("%w: its arguments are not an object", ErrCannotShow)
 	}
 	if err := arguments.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)); err != nil {
-		return nil, fmt.Errorf("%w: they repeat a key, or are not valid Unicode", ErrBadArguments)
+		return nil, fmt.Errorf("%w: its arguments repeat a key, or are not valid Unicode", ErrCannotShow)
 	}
-	bound, err := json.Marshal(append([]string{c.Server, c.Tool, string(arguments)}, c.Groups...))
+	bound, err := json.Marshal(append([]string{c.Server, c.Tool, string(arguments), c.RequestState}, c.Groups...))
 	sum := sha256.Sum256(bound)
 	return sum[:], err
 }

@@ -38,8 +38,11 @@ func (e *Error) Response(id json.RawMessage) []byte {
 	if err != nil { // Data is not JSON
 		return (&Error{Code: e.Code, Message: e.Message}).Response(id)
 	}
-	return response(id, "error", object)
+	return ErrorResponse(id, object)
 }
+
+// ErrorResponse returns the message that answers the request id with a raw error object.
+func ErrorResponse(id, object json.RawMessage) []byte { return response(id, "error", object) }
 
 // Response returns the message that answers the request id with a result.
 func Response(id, result json.RawMessage) []byte { return response(id, "result", result) }

@@ -19,6 +19,8 @@ type Params struct {
 	Arguments json.RawMessage
 	// Task is set when a legacy client asks for the call to run as a task.
 	Task json.RawMessage
+	// RequestState is set when a modern client goes on with a call that asked it a question.
+	RequestState json.RawMessage
 
 	// The rest is from _meta.
 	Version                 string
@@ -36,13 +38,13 @@ const (
 func (m *Message) ReadParams() (Params, error) {
 	var (
 		params Params
-		values [4][]byte
+		values [5][]byte
 		err    error
 	)
 	switch method := m.Method; {
 	case method == CallTool || method == GetPrompt:
-		err = params.readName(m.Params, values[:], "_meta", "name", "arguments", "task")
-		params.Arguments, params.Task = values[2], values[3]
+		err = params.readName(m.Params, values[:], "_meta", "name", "arguments", "task", "requestState")
+		params.Arguments, params.Task, params.RequestState = values[2], values[3], values[4]
 	case method == ReadResource:
 		err = params.readName(m.Params, values[:], "_meta", "uri")
 	case method == Subscribe || method == Unsubscribe:

@@ -100,7 +100,7 @@ func (q *Queries) DecideApproval(ctx context.Context, arg DecideApprovalParams) 
 const findLiveApproval = `-- name: FindLiveApproval :one
 SELECT id, state, decided_by FROM approvals
 WHERE subject = $1 AND call_hash = $2 AND state <> 'used' AND expires_at > $3
-ORDER BY state = 'pending' LIMIT 1
+ORDER BY state = 'pending', state = 'approved' LIMIT 1
 `
 
 type FindLiveApprovalParams struct {
@@ -115,6 +115,7 @@ type FindLiveApprovalRow struct {
 	DecidedBy string
 }
 
+// Of several for one call, a denial comes first.
 func (q *Queries) FindLiveApproval(ctx context.Context, arg FindLiveApprovalParams) (FindLiveApprovalRow, error) {
 	row := q.db.QueryRow(ctx, findLiveApproval, arg.Subject, arg.CallHash, arg.Now)
 	var i FindLiveApprovalRow
@@ -227,12 +228,12 @@ func (q *Queries) LockApprovalsOf(ctx context.Context, subject string) error {
 	return err
 }
 
-const setApprovalState = `-- name: SetApprovalState :exec
-UPDATE approvals SET state = $1 WHERE id = $2
+const renewApproval = `-- name: RenewApproval :exec
+UPDATE approvals SET state = 'approved', call_hash = $1 WHERE id = $2
 `
 
-func (q *Queries) SetApprovalState(ctx context.Context, state string, iD string) error {
-	_, err := q.db.Exec(ctx, setApprovalState, state, iD)
+func (q *Queries) RenewApproval(ctx context.Context, callHash []byte, iD string) error {
+	_, err := q.db.Exec(ctx, renewApproval, callHash, iD)
 	return err
 }
 
@@ -248,4 +249,13 @@ func (q *Queries) SweepExpiredApprovals(ctx context.Context, now time.Time, maxR
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const useApproval = `-- name: UseApproval :exec
+UPDATE approvals SET state = 'used' WHERE id = $1
+`
+
+func (q *Queries) UseApproval(ctx context.Context, id string) error {
+	_, err := q.db.Exec(ctx, useApproval, id)
+	return err
 }

@@ -84,13 +84,13 @@ func (o *office) expect(got *pagetest.Page, status int, parts ...string) *pagete
 func TestPageShowsEveryArgumentAsTextAndWhatBecameOfTheCall(t *testing.T) {
 	o := newOffice(t)
 	caller := o.person(authntest.Grant{})
-	const arguments = `{"note":"<script>x</script>\u202e","sum":9223372036854775807,"to":{"iban":"X"}}`
+	const arguments = `{"note":"<script>x</script>\u202e\ufe01\u3164","sum":9223372036854775807,"to":{"iban":"X"}}`
 	_, link := o.claim(caller.caller, arguments)
 
 	if got := pagetest.New(t, nil).Get(link).URL.Path; got != websession.LoginPath {
 		t.Errorf("a stranger ends at %s, want the sign-in page", got)
 	}
-	form := o.expect(caller.Get(link), http.StatusOK, caller.caller.Email, "refund", "<script>x</script>⟨U+202E⟩", "9223372036854775807", `"iban": "X"`)
+	form := o.expect(caller.Get(link), http.StatusOK, caller.caller.Email, "refund", "<script>x</script>⟨U+202E⟩⟨U+FE01⟩⟨U+3164⟩", "9223372036854775807", `"iban": "X"`)
 	o.expect(caller.Post(link, url.Values{"decision": {"approve"}}), http.StatusForbidden, "not accepted")
 	o.expect(form.Approve(), http.StatusOK, "Approved by "+caller.caller.Email)
 	o.expect(form.Submit(url.Values{"decision": {"deny"}}), http.StatusOK, "Approved by")

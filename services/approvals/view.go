@@ -2,9 +2,9 @@ package approvals
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -50,12 +50,20 @@ func newView(request approval.Request, user websession.User, now time.Time) view
 	return v
 }
 
-// unseen matches what a browser would not draw, or what would reorder the text around it.
-var unseen = regexp.MustCompile(`[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}\x{E0100}-\x{E01EF}]`)
+// unseen is what a browser would not draw, or what would reorder the text around it.
+var unseen = []*unicode.RangeTable{
+	unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point,
+}
 
 // reveal spells such characters out, so that a person approves nothing that they could not see.
 func reveal(text string) string {
-	return unseen.ReplaceAllStringFunc(text, func(character string) string {
-		return fmt.Sprintf("⟨%U⟩", []rune(character)[0])
-	})
+	var shown strings.Builder
+	for _, character := range text {
+		if character != '\n' && character != '\t' && unicode.In(character, unseen...) {
+			fmt.Fprintf(&shown, "⟨%U⟩", character)
+		} else {
+			shown.WriteRune(character)
+		}
+	}
+	return shown.String()
 }

@@ -12,7 +12,8 @@ import (
 
 // admit finds the server, and who is calling it.
 func (c *call) admit(ref catalog.Ref) *refusal {
-	server, ok := c.config.Catalog.Snapshot().Server(ref)
+	c.snapshot = c.config.Catalog.Snapshot()
+	server, ok := c.snapshot.Server(ref)
 	if !ok {
 		return refuse(http.StatusNotFound, audit.Error, "there is no server named %.300s", ref)
 	}
@@ -32,6 +33,17 @@ func (c *call) admit(ref catalog.Ref) *refusal {
 		return c.unauthorized("invalid_token", "the token is for another server")
 	}
 	c.bearer, c.session, c.caller = bearer, session, session.Caller
+	return nil
+}
+
+// readmit catches up with what has changed while the body came in, which a client can make last.
+func (c *call) readmit() error {
+	if c.snapshot == c.config.Catalog.Snapshot() && !isDone(c.session) {
+		return nil
+	}
+	if refused := c.admit(c.server.Ref); refused != nil {
+		return refused
+	}
 	return nil
 }
 

@@ -1,7 +1,9 @@
 package gateway_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -16,7 +18,7 @@ import (
 )
 
 var (
-	confirmed = v1alpha1.MCPServerSpec{Safeguards: v1alpha1.Safeguards{Approvals: []v1alpha1.Approval{{Tools: []string{"refund"}}}}}
+	confirmed = v1alpha1.MCPServerSpec{Safeguards: v1alpha1.Safeguards{Approvals: []v1alpha1.Approval{{Tools: []string{"refund*"}}}}}
 
 	approvalLink = regexp.MustCompile(regexp.QuoteMeta(publicURL+approval.PathPrefix) + `(\w+)`)
 )
@@ -97,6 +99,32 @@ func TestApprovalOutlivesARefusalForAnotherReason(t *testing.T) {
 	g.do(refund).expect(http.StatusOK, "ran refund")
 }
 
+func TestApprovedToolMayAskAQuestionAndStillFinishesOnce(t *testing.T) {
+	r := newRig(t)
+	pod := newPod(t, func(w http.ResponseWriter, request *http.Request) {
+		answer := `{"jsonrpc":"2.0","id":1,"result":{"resultType":"input_required","requestState":"paid"}}`
+		if bytes.Contains(must(io.ReadAll(request.Body)), []byte("paid")) {
+			answer = done
+		}
+		answering(answer)(w, request)
+	})
+	r.publish("notes", confirmed, pod)
+	g, user := r.start(), r.user()
+	round := func(params string) *response {
+		return g.do(modern(user, "tools/call", "refund", `"name":"refund",`+params))
+	}
+	r.decide(user, round("").held(), approval.Approved)
+	round(`"requestState":"paid",`).held()
+
+	round("").expect(http.StatusOK, "input_required")
+	round("").held()
+	round(`"requestState":"paid","arguments":{"n":1},`).held()
+	round(`"requestState":"paid","requestState":"",`).expect(http.StatusBadRequest, "twice")
+	round(`"requestState":"paid","inputResponses":{},`).expect(http.StatusOK, done)
+	round(`"requestState":"paid","inputResponses":{},`).held()
+	equal(t, "requests at the pod", len(pod.requests()), 2)
+}
+
 func TestRequestsForApprovalAreBounded(t *testing.T) {
 	r := newRig(t)
 	pod := newPod(t, answering(done))
@@ -105,6 +133,9 @@ func TestRequestsForApprovalAreBounded(t *testing.T) {
 
 	for _, arguments := range []string{`{"a":1,"a":2}`, `[1]`, `{"a":"` + strings.Repeat("x", approval.MaxArgumentsBytes) + `"}`} {
 		equal(t, "error", errorCode(g.do(ask{as: user, body: callWith("refund", arguments)}).text()), envelope.CodeInvalidParams)
+	}
+	for _, tool := range []string{`refund\u0000`, "refund" + strings.Repeat("x", 251)} {
+		g.do(ask{as: user, body: callTo(tool)}).expect(http.StatusBadRequest, "the tool's name")
 	}
 	for i := range approval.MaxPending {
 		g.do(ask{as: user, body: callWith("refund", fmt.Sprintf(`{"n":%d}`, i))}).held()

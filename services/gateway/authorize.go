@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"encoding/json"
 	"net/http"
 	"slices"
 
@@ -11,16 +10,8 @@ import (
 	"github.com/toolquay/toolquay/internal/envelope"
 )
 
-// authorize asks the server's policy about everything that the call uses. The session may have
-// ended since it was admitted, while its body came in or its server woke.
-func (c *call) authorize() error {
-	session := c.currentSession()
-	if session == nil {
-		return errAccessEnded
-	}
-	c.session, c.caller = session, session.Caller
-	return c.authorizeAs(c.caller, c.server)
-}
+// authorize asks the server's policy about everything that the call uses.
+func (c *call) authorize() error { return c.authorizeAs(c.caller, c.server) }
 
 // authorizeAs is authorize for a caller or a server that has changed since the call began.
 func (c *call) authorizeAs(caller *access.Caller, server *catalog.Server) error {
@@ -72,7 +63,7 @@ func (c *call) notFound(item access.Item) *refusal {
 		refused.public = *envelope.Errorf(envelope.CodeInvalidParams, "unknown prompt %.200q", item.Name)
 	case access.Resource:
 		refused.public = envelope.Error{Code: envelope.CodeResourceNotFound, Message: "Resource not found"}
-		refused.public.Data, _ = json.Marshal(map[string]string{"uri": item.Name})
+		refused.public.Data = jsonOf(result{"uri": item.Name})
 		if modern {
 			refused.public.Code = envelope.CodeInvalidParams
 		}

@@ -29,7 +29,7 @@ func (c *call) serveBundle(w http.ResponseWriter) error {
 	if err := c.reserveRoom(); err != nil {
 		return err
 	}
-	if c.message.Method == envelope.CallTool && c.message.IsRequest() {
+	if c.message.Method == envelope.CallTool {
 		return c.callBundledTool(w)
 	}
 	if err := c.spendLimits(); err != nil {
@@ -99,6 +99,7 @@ func (c *call) callBundledTool(w http.ResponseWriter) error {
 			if name, arguments, err = c.unwrapCall(); err != nil {
 				return err
 			}
+			c.params.Name = name // so that the record of a refusal says what was asked for
 		default:
 			return c.notFound(c.item())
 		}

@@ -22,6 +22,7 @@ func (c *call) callMember(w http.ResponseWriter, tool bundledTool, arguments jso
 
 	c.releaseRoom()
 	c.server, c.units = tool.member, 0
+	c.charge(len(c.message.Raw))
 	if err := c.restate(tool, arguments, modern); err != nil {
 		return err
 	}

@@ -2,19 +2,25 @@ package gateway_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/toolquay/toolquay/api/identity"
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/approval"
+	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/services/gateway"
 )
 
 func members(mode v1alpha1.BundleMode, names ...string) v1alpha1.MCPBundleSpec {
@@ -95,6 +101,7 @@ func TestMembersRulesHoldInEitherMode(t *testing.T) {
 			claims := string(signed.UnsafePayloadWithoutVerification())
 			equal(t, claims+" is in the member's words", strings.Contains(claims, `"scope":"read money"`) && strings.Contains(claims, notesPath), true)
 			g.do(ask{as: user, body: callTo("echo")}).expect(http.StatusUnauthorized, "another server")
+			equal(t, "outcome on record for a hidden tool", r.logged("tool", "notes_hidden_echo")["outcome"], "denied")
 		})
 	}
 }
@@ -113,6 +120,49 @@ func TestMemberThatIsDownLosesOnlyItsOwnTools(t *testing.T) {
 	g.do(ask{as: user, path: bundlePath, body: callTo("down_find")}).expect(http.StatusServiceUnavailable, "team/down")
 	g.do(ask{as: user, path: bundlePath, verb: http.MethodGet}).expect(http.StatusMethodNotAllowed)
 	equal(t, "error", errorCode(g.do(ask{as: user, path: bundlePath, body: message("resources/read", `{"uri":"a://b"}`)}).text()), envelope.CodeMethodNotFound)
+}
+
+func TestOddMemberSpoilsNoListAndLeavesNoCallUnanswered(t *testing.T) {
+	r := newRig(t)
+	server := newToolServer(t, true)
+	r.publish("notes", open, newPod(t, func(w http.ResponseWriter, request *http.Request) {
+		switch request.Header.Get(envelope.HeaderMethod) {
+		case envelope.ListTools:
+			id := envelope.Member(must(io.ReadAll(request.Body)), "id")
+			answering(string(envelope.Response(id, []byte(`{"tools":[{"Name":"odd"},{"name":"find"}]}`))))(w, request)
+		case envelope.CallTool:
+			http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"no"}}`, http.StatusBadRequest)
+		default:
+			server.pod.server.Config.Handler.ServeHTTP(w, request)
+		}
+	}))
+	server.offer("find", "")
+	g, user := r.start(), r.bundle(members("", "notes"), "notes/mcp")
+
+	equal(t, "tools", g.do(ask{as: user, path: bundlePath, body: message("tools/list", "{}")}).listed(), "notes_find")
+	g.do(ask{as: user, path: bundlePath, body: callTo("notes_find")}).expect(http.StatusOK, `"id":1,"error":{"code":-32000`)
+}
+
+func TestSleepingMemberIsWokenForAListOnlyIfItsToolsHaveChanged(t *testing.T) {
+	r := newRig(t)
+	sleepy := v1alpha1.MCPServerSpec{SleepAfter: &metav1.Duration{Duration: time.Minute}}
+	var release atomic.Pointer[toolServer]
+	var wakes atomic.Int32
+	g := r.start(func(c *gateway.Config) {
+		c.Touch = func(catalog.Ref) {
+			wakes.Add(1)
+			r.publish("notes", sleepy, release.Load().pod)
+		}
+	})
+	user := r.bundle(members("", "notes"), "notes/mcp")
+
+	for _, step := range []struct{ tool, want string }{{"find", "notes_find 1"}, {"find", "notes_find 1"}, {"search", "notes_search 2"}} {
+		release.Store(newToolServer(t, true, step.tool))
+		r.status = v1alpha1.Handshake{ToolCount: 1, Tools: []v1alpha1.Tool{{Name: step.tool, Digest: string(release.Load().pins(step.tool)[step.tool])}}}
+		r.publish("notes", sleepy)
+		listed := g.do(ask{as: user, path: bundlePath, body: message("tools/list", "{}")}).listed()
+		equal(t, "tools and wakes", fmt.Sprint(listed, " ", wakes.Load()), step.want)
+	}
 }
 
 func TestToolsThatWouldShareANameAreLeftOut(t *testing.T) {

@@ -109,7 +109,7 @@ func (c *call) listingOf(ctx context.Context, member *catalog.Server) (listed *l
 		bundle: c.bundle, server: member, bearer: c.bearer, session: c.session, caller: c.caller,
 	}
 	if !errand.pickPod(nil) {
-		if latest, known := c.listings.Latest(member.Ref); known && errand.mayWake() {
+		if latest, known := c.listings.Latest(member); known && errand.mayWake() {
 			return latest, nil
 		}
 		if err := errand.choosePod(); err != nil {

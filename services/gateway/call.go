@@ -27,11 +27,12 @@ type call struct {
 	header           http.Header
 
 	// admit
-	server  *catalog.Server
-	bearer  string
-	session *authn.Session
-	caller  *access.Caller
-	bundle  *catalog.Server // set if the call came to a bundle; server may then be a member
+	snapshot *catalog.Snapshot
+	server   *catalog.Server
+	bearer   string
+	session  *authn.Session
+	caller   *access.Caller
+	bundle   *catalog.Server // set if the call came to a bundle; server may then be a member
 
 	// read; GET and DELETE have no message
 	accepts forms
@@ -95,6 +96,9 @@ func (c *call) serve(w http.ResponseWriter, r *http.Request, endpoint site.Endpo
 	if err := c.read(w, r); err != nil {
 		return err
 	}
+	if err := c.readmit(); err != nil {
+		return err
+	}
 	if c.server.Bundle != nil {
 		return c.serveBundle(w)
 	}
@@ -119,8 +123,12 @@ func (c *call) clear() error {
 		(*call).choosePod,
 		(*call).commitStrictRecord,
 	} {
-		if err := step(c); err != nil {
-			return err
+		switch refused := asRefusal(step(c)); {
+		case refused == nil:
+		case refused.cause != nil && c.ctx.Err() != nil: // the step failed only because nobody waits for it
+			return errClientLeft
+		default:
+			return refused
 		}
 	}
 	return nil
@@ -136,19 +144,19 @@ func (c *call) forward(deliver func(*reply) error) error {
 	return deliver(reply)
 }
 
-// conclude finishes a call, and tells the client why if it was refused.
+// conclude is finish for a call whose HTTP request is still there to be answered.
 func (c *call) conclude(w http.ResponseWriter, err error) {
-	if refused := c.finish(err); refused != nil && !refused.told {
-		refused.write(w, c.message.ID)
-	}
+	c.finish(err, func(refused *refusal) { refused.write(w, c.message.ID) })
 }
 
-// finish gives back what the call held and records how it ended. Every admitted call comes here
-// exactly once.
-func (c *call) finish(err error) *refusal {
-	c.releaseRoom()
+// finish records how a call ended, tells the client why if it was refused, and gives back what it
+// held. Every admitted call comes here exactly once.
+func (c *call) finish(err error, tell func(*refusal)) {
+	defer c.releaseRoom()
 	c.returnApproval()
 	refused := asRefusal(err)
 	c.record(refused)
-	return refused
+	if refused != nil && !refused.told {
+		tell(refused)
+	}
 }

@@ -112,9 +112,11 @@ func New(config Config) (*Gateway, error) {
 	return g, errors.Join(g.reportRoom(meter), reportCatalog(meter, config.Catalog))
 }
 
-// Run lets go of unused connections to pods, until ctx ends.
+// Run lets go of unused connections to pods, until ctx ends. End it after the HTTP server, and before
+// the Limiter and the Audit writer, which its last calls still need.
 func (g *Gateway) Run(ctx context.Context) error {
 	g.pods.Run(ctx)
+	g.awaitEmptyRoom()
 	return nil
 }
 

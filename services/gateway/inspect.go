@@ -16,7 +16,7 @@ import (
 // It goes by the message's shape, not by what was asked: a resumed stream replays answers to
 // requests that another replica saw, and a client can make two requests share an id.
 func (c *call) inspect(data []byte) ([]byte, error) {
-	c.chargeForReply(len(data))
+	c.charge(len(data))
 	message, err := envelope.Skim(data)
 	switch {
 	case err != nil:
@@ -34,6 +34,7 @@ func (c *call) inspect(data []byte) ([]byte, error) {
 		failed = failed || string(key) == "isError" && string(value) == "true"
 	}
 	if c.verb == http.MethodPost {
+		c.extendApproval(message.Result)
 		c.noteAnswer(message.Error, failed)
 	}
 	if listed {

@@ -46,6 +46,20 @@ func TestEveryCallOfAKnownCallerIsAudited(t *testing.T) {
 	equal(t, "records", r.audited(), `echo limited, echo ok, hidden_echo denied, write denied {"n":1}`)
 }
 
+func TestRefusedCallsKeepLittleOfTheirArguments(t *testing.T) {
+	r := newRig(t)
+	spec := scoped
+	spec.Audit.Arguments = []string{"*"}
+	r.publish("notes", spec, newPod(t, answering(done)))
+	g, user := r.start(), r.user("read")
+	arguments := `{"a":"` + strings.Repeat("x", 100<<10) + `"}`
+
+	g.do(ask{as: user, body: callWith("echo", arguments)}).expect(200, done)
+	g.do(ask{as: user, body: callWith("write", arguments)}).expect(403)
+	g.drain()
+	equal(t, "records", r.audited(), "echo ok "+arguments+", write denied "+arguments[:4<<10]+"…")
+}
+
 func TestStrictCallIsOnRecordBeforeItRuns(t *testing.T) {
 	r := newRig(t)
 	r.publish("notes", v1alpha1.MCPServerSpec{Audit: v1alpha1.Audit{Strict: []string{"*"}}}, newPod(t, func(w http.ResponseWriter, request *http.Request) {

@@ -21,26 +21,31 @@ func (s *oldStream) deliver(reply *reply) error {
 	case reply.message.Method == envelope.Initialize:
 		return s.deliverHandshake(reply)
 	case reply.streaming:
-		return reply.events(func(event sse.Event) error {
-			if !event.IsMessage() {
-				return nil
-			}
-			return s.out.send(sse.Message(event.Data))
-		})
+		return s.deliverEvents(reply)
 	case reply.message.IsRequest():
 		answer, err := reply.answer()
 		if err != nil {
 			return err
-		}
-		// Over HTTP an error needs no id to find its request. Here it does.
-		if id := envelope.Member(answer, "id"); string(id) == "null" {
-			answer = envelope.Replace(answer, id, reply.message.ID)
 		}
 		return s.send(answer)
 	default:
 		_, _, err := reply.whole()
 		return err
 	}
+}
+
+// deliverEvents speaks up for a stream that ends too soon, since this client cannot see it end.
+func (s *oldStream) deliverEvents(reply *reply) error {
+	err := reply.events(func(event sse.Event) error {
+		if !event.IsMessage() {
+			return nil
+		}
+		return s.out.send(sse.Message(event.Data))
+	})
+	if err == nil && reply.message.IsRequest() && !reply.answered {
+		return reply.unanswered().as(audit.Cancelled)
+	}
+	return err
 }
 
 // deliverHandshake notes the MCP session before the client hears of it, and starts to listen on it.
@@ -71,14 +76,12 @@ func (s *oldStream) send(message []byte) error {
 
 // conclude is call.conclude for a POST that has been accepted.
 func (s *oldStream) conclude(c *call, err error) {
-	refused := c.finish(err)
-	if refused == nil {
-		return
-	}
-	if c.message.IsRequest() {
-		_ = s.send(refused.response(c.message.ID))
-	}
-	s.endIfSessionIsLost(refused)
+	c.finish(err, func(refused *refusal) {
+		if c.message.IsRequest() {
+			_ = s.send(refused.response(c.message.ID))
+		}
+		s.endIfSessionIsLost(refused)
+	})
 }
 
 // endIfSessionIsLost ends the stream, which is this transport's only way to say "initialize again".

@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -49,13 +50,29 @@ func TestOldClientsPassTheSameChecksThroughAnyReplica(t *testing.T) {
 	})
 }
 
-func TestOldClientGetsErrorsUnderItsOwnID(t *testing.T) {
+func TestOldClientGetsAnAnswerUnderItsOwnIDWhateverGoesWrong(t *testing.T) {
 	r := newRig(t)
-	r.publish("notes", open, newPod(t, answering(`{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"no"}}`)))
 	g, user := r.start(), r.user()
-	old := g.openOld(user)
-	g.do(ask{as: user, path: old.messages, body: callTo("echo")}).expect(202)
-	equal(t, "answer", old.next(), `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"no"}}`)
+	const refused = `"error":{"code":-32000,"message":"no"}}`
+	for name, test := range map[string]struct {
+		pod  http.HandlerFunc
+		says string
+	}{
+		"null id":   {answering(`{"jsonrpc":"2.0","id":null,` + refused), refused},
+		"no id":     {answering(`{"jsonrpc":"2.0",` + refused), refused},
+		"no answer": {streaming("id: 1\ndata:\n\n"), "without an answer"},
+		"not JSON": {func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "bad argument s3cret", http.StatusBadRequest)
+		}, "s3cret"},
+	} {
+		r.publish("notes", open, newPod(t, test.pod))
+		old := g.openOld(user)
+		g.do(ask{as: user, path: old.messages, body: callTo("echo")}).expect(202)
+		answer := old.next()
+		equal(t, name+": "+answer, strings.HasPrefix(answer, `{"jsonrpc":"2.0","id":1,"error":`) && strings.Contains(answer, test.says), true)
+	}
+	g.drain()
+	equal(t, "an argument is logged", strings.Contains(r.logs.String(), "s3cret"), false)
 }
 
 func TestOldStreamAndMCPSessionEndTogether(t *testing.T) {

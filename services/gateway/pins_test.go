@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -64,4 +65,18 @@ func TestPinThatCannotBeCheckedLetsNothingThrough(t *testing.T) {
 	}
 	// The rig's status has the tool without a digest.
 	equal(t, "series of tools off their pin", strings.Join(r.samples("toolquay.tools.off_pin"), ""), "gen_ai.tool.name=echo,toolquay.server=team/notes 1")
+}
+
+func TestClientThatLeavesDuringACheckIsNoError(t *testing.T) {
+	r := newRig(t)
+	ctx, leave := context.WithCancel(t.Context())
+	r.publish("notes", pinned(map[string]v1alpha1.Digest{"echo": "sha256:0"}), newPod(t, func(http.ResponseWriter, *http.Request) {
+		leave()
+		<-t.Context().Done()
+	}))
+	g := r.start()
+	if reply, err := http.DefaultTransport.RoundTrip(g.request(ctx, ask{as: r.user(), body: callTo("echo")})); err == nil {
+		reply.Body.Close()
+	}
+	equal(t, "outcome", r.logged("tool", "echo")["outcome"], "cancelled")
 }

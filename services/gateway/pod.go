@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +64,7 @@ func (c *call) choosePod() error {
 // awaitPod holds the call until the catalog has a ready pod for it. It trusts no snapshot from
 // before the touch, since the server may have been put to sleep in between.
 func (c *call) awaitPod() error {
+	cleared := c.server
 	for patience, tick := time.After(wakePatience), time.Tick(touchInterval); ; {
 		snapshot := c.config.Catalog.Snapshot()
 		server, exists := snapshot.Server(c.server.Ref)
@@ -70,7 +72,7 @@ func (c *call) awaitPod() error {
 			return c.noPod()
 		}
 		if c.server = server; c.pickPod(nil) {
-			return c.authorize()
+			return c.recheck(cleared)
 		}
 		select {
 		case <-snapshot.Replaced():
@@ -82,6 +84,19 @@ func (c *call) awaitPod() error {
 			return unavailable("the server %s did not wake within %v", c.server.Ref, wakePatience).retryAfter(5 * time.Second)
 		}
 	}
+}
+
+// recheck holds a call that has waited to the rules as they are now, not as they cleared it.
+func (c *call) recheck(cleared *catalog.Server) error {
+	if c.server != cleared && !reflect.DeepEqual(c.server.Spec.Safeguards, cleared.Spec.Safeguards) {
+		return unavailable("the approvals or pins of the server %s changed while it woke: call again", c.server.Ref)
+	}
+	session := c.currentSession()
+	if session == nil {
+		return errAccessEnded
+	}
+	c.session, c.caller = session, session.Caller
+	return c.authorize()
 }
 
 // pickPod sets the call's pod to a ready one that has not been tried, and reports whether there is one.

@@ -143,3 +143,18 @@ func TestOnlyPermittedWorkWakesAServer(t *testing.T) {
 	close(release)
 	equal(t, "answer", held.next(), done)
 }
+
+func TestApprovalsAddedWhileAServerWakesHoldTheWaitingCall(t *testing.T) {
+	r := newRig(t)
+	before, after := open, confirmed
+	before.SleepAfter = &metav1.Duration{Duration: time.Minute}
+	after.SleepAfter = before.SleepAfter
+	r.publish("notes", before)
+	woken := newPod(t, answering(done))
+	g := r.start(func(c *gateway.Config) { c.Touch = func(catalog.Ref) { r.publish("notes", after, woken) } })
+	refund := ask{as: r.user(), body: callTo("refund")}
+
+	g.do(refund).expect(503, "call again")
+	g.do(refund).held()
+	equal(t, "requests at the pod", len(woken.requests()), 0)
+}

@@ -64,6 +64,9 @@ func (c *call) readMessage(w http.ResponseWriter, r *http.Request) error {
 	if c.params, err = c.message.ReadParams(); err != nil {
 		return err
 	}
+	if c.isMetered() && !c.message.IsRequest() { // it could run, and nobody would learn how it ended
+		return envelope.Errorf(envelope.CodeInvalidRequest, "%s is a request, and needs an id", c.message.Method)
+	}
 	if contentType := first(c.header, "Content-Type"); contentType != "" && !hasMediaType(contentType, jsonType) {
 		return refuse(http.StatusUnsupportedMediaType, audit.Error, "Content-Type must be %s", jsonType)
 	}

@@ -3,6 +3,7 @@ package gateway
 import (
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,8 +16,13 @@ import (
 	"github.com/toolquay/toolquay/internal/telemetry"
 )
 
-// maxRecordedName is how much of a name that the caller chose goes into logs, spans and audit.
-const maxRecordedName = 256
+const (
+	// maxRecordedName is how much of a name that the caller chose goes into logs, spans and audit.
+	maxRecordedName = 256
+	// maxRefusedArguments is how much is kept of the arguments of a call that did not run. No limit
+	// holds such calls back, so large ones could crowd others' records out of the queue.
+	maxRefusedArguments = 4 << 10
+)
 
 // record gives a call its span, sample, log line and audit record.
 func (c *call) record(refused *refusal) {
@@ -38,6 +44,9 @@ func (c *call) record(refused *refusal) {
 	ended := c.config.Now()
 	c.fillEntry()
 	c.entry.Outcome, c.entry.Duration = c.outcome, ended.Sub(c.started)
+	if !c.sent && len(c.entry.Arguments) > maxRefusedArguments {
+		c.entry.Arguments = slices.Concat(c.entry.Arguments[:maxRefusedArguments], []byte("…"))
+	}
 	c.endSpan(trace.WithTimestamp(ended))
 	c.measure(refused)
 	c.logLine(ended, refused)

@@ -120,9 +120,7 @@ func (r refusal) write(w http.ResponseWriter, id json.RawMessage) {
 	if r.headerName != "" {
 		w.Header().Set(r.headerName, r.headerValue)
 	}
-	w.Header()["Content-Type"] = jsonContent
-	w.WriteHeader(r.status)
-	_, _ = w.Write(r.response(id))
+	_ = writeBody(w, r.status, jsonContent, r.response(id))
 }
 
 func (r refusal) response(id json.RawMessage) []byte {

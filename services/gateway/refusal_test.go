@@ -58,7 +58,8 @@ func TestRefusalsNameTheirCauseAndReachNoPod(t *testing.T) {
 
 		"hidden tool":            {ask{as: user, body: callTo("hidden_echo")}, 200, -32602, "unknown tool"},
 		"hidden tool, modern":    {modern(user, "tools/call", "hidden_echo", `"name":"hidden_echo",`), 400, -32602, "unknown tool"},
-		"hidden tool, no id":     {ask{as: user, body: `{"jsonrpc":"2.0","method":"tools/call","params":{"name":"hidden_echo"}}`}, 400, -32602, "unknown tool"},
+		"hidden tool, no id":     {ask{as: user, body: `{"jsonrpc":"2.0","method":"tools/call","params":{"name":"hidden_echo"}}`}, 400, -32600, "needs an id"},
+		"null id":                {ask{as: user, body: strings.Replace(echo, `"id":1`, `"id":null`, 1)}, 400, -32600, "needs an id"},
 		"left out at consent":    {ask{as: grant(authntest.Grant{Server: "team/notes", Tools: []string{"echo"}}), body: callTo("left_out")}, 200, -32602, "unknown tool"},
 		"hidden prompt":          {ask{as: user, body: message("prompts/get", `{"name":"secret"}`)}, 200, -32602, "unknown prompt"},
 		"hidden resource":        {ask{as: user, body: message("resources/read", `{"uri":"notes://open/../secret"}`)}, 200, -32002, "not found"},

@@ -3,6 +3,7 @@ package gateway
 import (
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -40,7 +41,7 @@ func (c *call) awaitReply(conn *upstream.Conn) *reply {
 }
 
 // open looks at the reply's header.
-func (r *reply) open() (err error) {
+func (r *reply) open() error {
 	header := &r.conn.Reply
 	r.status = header.StatusCode()
 	r.streaming = r.status == http.StatusOK && hasMediaType(string(header.ContentType()), sse.MediaType)
@@ -55,7 +56,10 @@ func (r *reply) open() (err error) {
 	switch encoding := strings.ToLower(string(header.ContentEncoding())); encoding {
 	case "", "identity":
 	case "gzip", "x-gzip":
-		if r.body, err = gzip.NewReader(r.conn); err != nil {
+		switch unzipped, err := gzip.NewReader(r.conn); {
+		case err == nil:
+			r.body = unzipped
+		case !errors.Is(err, io.EOF): // a 202 has no body, whatever its header says
 			return r.broken(err)
 		}
 	default:
@@ -80,6 +84,7 @@ func (r *reply) whole() (body []byte, isMessage bool, err error) {
 	if length > r.limit() {
 		return nil, false, r.broken(sse.ErrTooLarge)
 	}
+	r.charge(length)
 	r.buffer, err = appendFrom(r.body, slices.Grow(r.buffer[:0], max(0, length+1)), r.limit()+1)
 	body = r.buffer
 	if len(body) > r.limit() {
@@ -127,11 +132,7 @@ func (r *reply) events(emit func(sse.Event) error) error {
 // answer returns the one message that answers the call, whatever form it came in.
 func (r *reply) answer() (answer []byte, err error) {
 	if !r.streaming {
-		answer, isMessage, err := r.whole()
-		if err == nil && !isMessage {
-			err = badGateway("the server %s answered with HTTP %d: %.200s", r.server.Ref, r.status, answer)
-		}
-		return answer, err
+		return r.wholeAnswer()
 	}
 	err = r.events(func(event sse.Event) error {
 		if r.answered && answer == nil {
@@ -140,9 +141,32 @@ func (r *reply) answer() (answer []byte, err error) {
 		return nil
 	})
 	if err == nil && answer == nil {
-		err = badGateway("the server %s ended its reply without an answer", r.server.Ref)
+		err = r.unanswered()
 	}
 	return answer, err
+}
+
+// wholeAnswer is answer for a reply that is not a stream.
+func (r *reply) wholeAnswer() ([]byte, error) {
+	body, isMessage, err := r.whole()
+	if err != nil {
+		return nil, err
+	}
+	if !isMessage {
+		// The body may repeat arguments, so it goes where no log reads it.
+		refused := badGateway("the server %s answered with HTTP %d", r.server.Ref, r.status)
+		refused.public.Data = jsonOf(result{"body": fmt.Sprintf("%.200s", body)})
+		return nil, refused
+	}
+	// An error needs no id while its HTTP status ties it to its request. From here on, it does.
+	if message, _ := envelope.Skim(body); message.ID == nil && message.Error != nil {
+		return envelope.ErrorResponse(r.message.ID, message.Error), nil
+	}
+	return body, nil
+}
+
+func (r *reply) unanswered() *refusal {
+	return badGateway("the server %s ended its reply without an answer", r.server.Ref)
 }
 
 // broken explains a failure to read the reply.

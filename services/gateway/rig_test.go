@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -58,6 +59,8 @@ type rig struct {
 	spans       *tracetest.SpanRecorder
 	metrics     *sdkmetric.ManualReader
 	telemetry   telemetry.Providers
+	status      v1alpha1.Handshake // of every server that is published
+	grace       time.Duration      // of a replica that drains, if not patience
 }
 
 func newRig(t *testing.T) *rig {
@@ -69,6 +72,7 @@ func newRig(t *testing.T) *rig {
 // newSoloRig is for a test that must have the process to itself.
 func newSoloRig(t *testing.T) *rig {
 	r := &rig{t: t, databaseURL: storetest.URL(t), catalog: catalog.New(), spans: tracetest.NewSpanRecorder(), metrics: sdkmetric.NewManualReader()}
+	r.status.Tools = []v1alpha1.Tool{{Name: "echo"}}
 	r.Fixture = authntest.New(t, storetest.Open(t, r.databaseURL), must(site.New(publicURL, "team/notes")), time.Now)
 	r.telemetry = telemetry.Providers{
 		Log:    slog.New(slog.NewJSONHandler(&r.logs, nil)),
@@ -81,7 +85,7 @@ func newSoloRig(t *testing.T) *rig {
 // publish adds or replaces a server of the namespace team.
 func (r *rig) publish(name string, spec v1alpha1.MCPServerSpec, pods ...*pod) {
 	resource := &v1alpha1.MCPServer{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name}, Spec: spec}
-	resource.Status.Tools = []v1alpha1.Tool{{Name: "echo"}}
+	resource.Status.Handshake = r.status
 	var entries []catalog.Pod
 	for _, pod := range pods {
 		entries = append(entries, pod.Pod)
@@ -125,7 +129,7 @@ func (r *rig) start(adjust ...func(*gateway.Config)) *replica {
 	g := must(gateway.New(config))
 	stopBackground := r.run(g.Run)
 	stopServing := r.run(func(ctx context.Context) error {
-		return serve.HTTP(ctx, listener, serve.Config{Handler: g, Log: r.telemetry.Log, FastLane: true, Grace: patience})
+		return serve.HTTP(ctx, listener, serve.Config{Handler: g, Log: r.telemetry.Log, FastLane: true, Grace: cmp.Or(r.grace, patience)})
 	})
 	return &replica{t: r.t, url: config.Advertise, drain: func() {
 		stopServing()

@@ -14,8 +14,9 @@ import (
 
 const (
 	// unitBytes is how much of a request or reply counts as one more call in flight.
-	unitBytes = 64 << 10
-	shedDelay = time.Second
+	unitBytes    = 64 << 10
+	shedDelay    = time.Second
+	stopPatience = 3 * time.Second
 	// maxStreams is the room for idle streams. As with calls, one tenant at one server gets half.
 	maxStreams        = 50_000
 	maxStreamsPerUser = 256
@@ -61,9 +62,9 @@ func (c *call) takeSeat() error {
 	return nil
 }
 
-// chargeForReply counts a large reply against the room, so that readers who are slow to take such
-// replies shed their own tenant's next calls.
-func (c *call) chargeForReply(size int) {
+// charge counts a large message that can no longer be refused against the room, so that readers who
+// are slow to take such replies shed their own tenant's next calls.
+func (c *call) charge(size int) {
 	if more := size/unitBytes - c.units; more > 0 && !c.isIdleStream() {
 		c.calls.Overdraw(c.holder(), more)
 		c.units += more
@@ -77,6 +78,13 @@ func (c *call) releaseRoom() {
 	if c.seated {
 		c.streams.Return(c.holder(), 1)
 		c.userStreams.Return(c.caller.Subject)
+	}
+}
+
+// awaitEmptyRoom gives the calls that a stop has cut off a moment to leave their records.
+func (g *Gateway) awaitEmptyRoom() {
+	for start := time.Now(); g.calls.Used()+g.streams.Used() > 0 && time.Since(start) < stopPatience; {
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 

@@ -112,7 +112,8 @@ func passesToPod(name string) bool {
 	case envelope.HeaderLastEventID, "User-Agent", "Accept-Language", "Baggage":
 		return true
 	default:
-		return strings.HasPrefix(name, "Mcp-")
+		// Some frameworks read an underscore as a dash, so Mcp-Session_Id could pose as the real one.
+		return strings.HasPrefix(name, envelope.HeaderParamPrefix) || strings.HasPrefix(name, "Mcp-") && !strings.Contains(name, "_")
 	}
 }
 

@@ -45,7 +45,7 @@ func TestPodLearnsOnlyWhatTheGatewayTellsIt(t *testing.T) {
 
 	reply := r.start().do(ask{as: user, body: callTo("echo"), header: header{
 		"Host": "mcp.example.com", "Origin": publicURL, "Cookie": "a=b", "X-Toolquay-Tenant": "globex", "X_Toolquay_User": "boss",
-		"X-Forwarded-User": "boss", "Mcp-Param-Region": "eu", "Last-Event-ID": "7",
+		"X-Forwarded-User": "boss", "Mcp-Param-Region": "eu", "Last-Event-ID": "7", "Mcp-Session_Id": "another",
 	}}).expect(200)
 	equal(t, "Set-Cookie", reply.Header.Get("Set-Cookie"), "")
 	equal(t, "Mcp-Extension", reply.Header.Get("Mcp-Extension"), "kept")
@@ -155,10 +155,14 @@ func TestWhatAPodAnswersOtherwise(t *testing.T) {
 		says     string
 		requests int
 	}{
-		"400":              {failing(400), 400, "the pod's words", 1},
-		"404":              {failing(404), 404, "the pod's words", 1},
-		"405":              {failing(405), 405, "the pod's words", 1},
-		"401":              {failing(401), 502, "HTTP 401", 1},
+		"400": {failing(400), 400, "the pod's words", 1},
+		"404": {failing(404), 404, "the pod's words", 1},
+		"405": {failing(405), 405, "the pod's words", 1},
+		"401": {failing(401), 502, "HTTP 401", 1},
+		"compressed nothing": {func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Encoding", "gzip")
+			w.WriteHeader(http.StatusAccepted)
+		}, 202, "", 1},
 		"not JSON-RPC":     {answering("<html>"), 502, "JSON-RPC", 1},
 		"slash redirect":   {redirecting("http://localhost/mcp/"), 200, done, 2},
 		"other redirect":   {redirecting("/login"), 502, "HTTP 307", 1},

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/authn/authntest"
@@ -54,25 +55,40 @@ func TestRevocationEndsStreamsAndCalls(t *testing.T) {
 	equal(t, "the call is told", strings.Contains(call.next(), "withdrawn"), true)
 }
 
-func TestRevocationCatchesARequestThatIsStillArriving(t *testing.T) {
-	r := newRig(t)
-	notes := newPod(t, answering(done))
-	r.publish("notes", open, notes)
-	g, user := r.start(), r.user()
-	body, sender := io.Pipe()
-	request := g.request(t.Context(), ask{as: user, header: header{"Expect": "100-continue"}})
-	request.Body, request.ContentLength = body, -1
-	status := make(chan int)
-	go func() {
-		status <- must((&http.Transport{ExpectContinueTimeout: patience}).RoundTrip(request)).StatusCode
-	}()
+func TestChangesCatchARequestThatIsStillArriving(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(*rig, *replica, authntest.Credential, *pod)
+		says   string
+	}{
+		"revocation": {func(r *rig, g *replica, user authntest.Credential, _ *pod) {
+			r.Revoke(r.t, user)
+			eventually(r.t, "the revocation", func() bool { return g.do(ask{as: user, verb: "PUT"}).StatusCode == 401 })
+		}, "revoked"},
+		"access":    {func(r *rig, _ *replica, _ authntest.Credential, notes *pod) { r.publish("notes", scoped, notes) }, "unknown tool"},
+		"approvals": {func(r *rig, _ *replica, _ authntest.Credential, notes *pod) { r.publish("notes", confirmed, notes) }, "needs approval"},
+		"deletion":  {func(r *rig, _ *replica, _ authntest.Credential, _ *pod) { r.catalog.Publish() }, "no server"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			notes := newPod(t, answering(done))
+			r.publish("notes", open, notes)
+			g, user := r.start(), r.user()
+			body, sender := io.Pipe()
+			request := g.request(t.Context(), ask{as: user, header: header{"Expect": "100-continue"}})
+			request.Body, request.ContentLength = body, -1
+			replied := make(chan *response)
+			go func() {
+				replied <- &response{t: t, Response: must((&http.Transport{ExpectContinueTimeout: patience}).RoundTrip(request))}
+			}()
 
-	fmt.Fprint(sender, callTo("echo")) // is taken only once the gateway has admitted the request
-	r.Revoke(t, user)
-	eventually(t, "the revocation", func() bool { return g.do(ask{as: user, verb: "PUT"}).StatusCode == 401 })
-	sender.Close()
-	equal(t, "served", <-status == http.StatusOK, false)
-	equal(t, "requests at the pod", len(notes.requests()), 0)
+			fmt.Fprint(sender, callTo("refund")) // is taken only once the gateway has admitted the request
+			test.change(r, g, user, notes)
+			sender.Close()
+			answer := (<-replied).text()
+			equal(t, answer+" names the cause", strings.Contains(answer, test.says), true)
+			equal(t, "requests at the pod", len(notes.requests()), 0)
+		})
+	}
 }
 
 func TestChangeOfAccessEndsStreamsButOnlyCallsThatItForbids(t *testing.T) {
@@ -117,4 +133,16 @@ func TestDrainFinishesCallsAndEndsIdleStreams(t *testing.T) {
 	equal(t, "answer", call.next(), done)
 	equal(t, "answer over HTTP+SSE", old.next(), done)
 	equal(t, "end of the HTTP+SSE stream", old.next(), "")
+}
+
+func TestCallsThatAStopCutsOffAreOnRecord(t *testing.T) {
+	r := newRig(t)
+	r.grace = time.Millisecond
+	r.publish("notes", open, newPod(t, holding(nil)))
+	g, user := r.start(), r.user()
+	for range 20 {
+		g.begin(ask{as: user, body: callTo("echo")})
+	}
+	g.drain()
+	equal(t, "records", strings.Count(r.audited(), "echo cancelled"), 20)
 }

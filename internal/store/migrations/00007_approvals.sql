@@ -5,7 +5,7 @@ CREATE TABLE approvals (
     id         text PRIMARY KEY,
     tenant     text        NOT NULL REFERENCES tenants ON DELETE CASCADE,
     subject    text        NOT NULL,
-    -- The hash of all that an approval binds besides its subject: server, tool, arguments and groups.
+    -- The hash of all that an approval binds besides its subject: server, tool, arguments, request state and groups.
     call_hash  bytea       NOT NULL,
     username   text        NOT NULL,
     user_id    text        NOT NULL, -- empty unless the caller is a person

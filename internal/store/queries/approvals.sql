@@ -1,10 +1,11 @@
 -- name: LockApprovalsOf :exec
 SELECT pg_advisory_xact_lock(hashtextextended('toolquay approvals ' || sqlc.arg(subject)::text, 0));
 
+-- Of several for one call, a denial comes first.
 -- name: FindLiveApproval :one
 SELECT id, state, decided_by FROM approvals
 WHERE subject = sqlc.arg(subject) AND call_hash = sqlc.arg(call_hash) AND state <> 'used' AND expires_at > sqlc.arg(now)
-ORDER BY state = 'pending' LIMIT 1;
+ORDER BY state = 'pending', state = 'approved' LIMIT 1;
 
 -- name: CountPendingApprovals :one
 SELECT count(*) FROM approvals WHERE subject = sqlc.arg(subject) AND state = 'pending' AND expires_at > sqlc.arg(now);
@@ -14,8 +15,11 @@ INSERT INTO approvals (id, tenant, subject, call_hash, username, user_id, sessio
 VALUES (sqlc.arg(id), sqlc.arg(tenant), sqlc.arg(subject), sqlc.arg(call_hash), sqlc.arg(username), sqlc.arg(user_id), sqlc.arg(session_id), sqlc.arg(client), sqlc.arg(server), sqlc.arg(tool), sqlc.arg(arguments),
         coalesce(sqlc.arg(groups)::text[], '{}'), sqlc.arg(created_at), sqlc.arg(expires_at));
 
--- name: SetApprovalState :exec
-UPDATE approvals SET state = sqlc.arg(state) WHERE id = sqlc.arg(id);
+-- name: UseApproval :exec
+UPDATE approvals SET state = 'used' WHERE id = $1;
+
+-- name: RenewApproval :exec
+UPDATE approvals SET state = 'approved', call_hash = sqlc.arg(call_hash) WHERE id = sqlc.arg(id);
 
 -- name: GetApproval :one
 SELECT * FROM approvals WHERE id = $1;

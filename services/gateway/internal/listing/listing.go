@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,10 +21,10 @@ import (
 )
 
 const (
-	// A listing is renewed in the background after renewAfter, and not used past MaxAge.
+	// A listing is renewed in the background after renewAfter, and not used past maxAge.
 	renewAfter = 3 * time.Second
-	// MaxAge is how long a change to a tool can go unnoticed.
-	MaxAge = 8 * time.Second
+	// maxAge is how long a change to a tool can go unnoticed.
+	maxAge = 8 * time.Second
 
 	fetchTimeout  = 10 * time.Second
 	maxCacheBytes = 64 << 20
@@ -78,7 +79,7 @@ func NewCache(sign func(catalog.Ref) (string, error), now func() time.Time) *Cac
 	return &Cache{
 		sign:      sign,
 		now:       now,
-		transport: &http.Transport{IdleConnTimeout: 2 * MaxAge},
+		transport: &http.Transport{IdleConnTimeout: 2 * maxAge},
 		listings: otter.Must(&otter.Options[key, *Listing]{
 			MaximumWeight: maxCacheBytes,
 			Weigher:       func(_ key, listing *Listing) uint32 { return listing.size },
@@ -86,10 +87,10 @@ func NewCache(sign func(catalog.Ref) (string, error), now func() time.Time) *Cac
 	}
 }
 
-// Get returns a pod's listing, no older than MaxAge.
+// Get returns a pod's listing, no older than maxAge.
 func (c *Cache) Get(ctx context.Context, server catalog.Ref, pod catalog.Pod) (*Listing, error) {
 	known, ok := c.listings.GetIfPresent(key{server, pod.UID})
-	if !ok || c.now().Sub(known.asked) > MaxAge {
+	if !ok || c.now().Sub(known.asked) > maxAge {
 		return c.Fresh(ctx, server, pod)
 	}
 	if c.now().Sub(known.asked) > renewAfter {
@@ -108,9 +109,19 @@ func (c *Cache) Fresh(ctx context.Context, server catalog.Ref, pod catalog.Pod) 
 	}
 }
 
-// Latest returns what any of a server's pods last listed, however long ago.
-func (c *Cache) Latest(server catalog.Ref) (*Listing, bool) {
-	return c.listings.GetIfPresent(key{server: server})
+// Latest returns what any of a server's pods last listed, however long ago, unless the server's
+// status shows that its tools have changed since.
+func (c *Cache) Latest(server *catalog.Server) (*Listing, bool) {
+	latest, ok := c.listings.GetIfPresent(key{server: server.Ref})
+	if !ok || len(latest.Tools) > int(server.Status.ToolCount) {
+		return nil, false
+	}
+	for _, reported := range server.Status.Tools {
+		if !slices.ContainsFunc(latest.Tools, func(tool Tool) bool { return tool.Digest == reported.Digest }) {
+			return nil, false
+		}
+	}
+	return latest, true
 }
 
 // Forget drops a pod's listing, which is known to be out of date.
@@ -156,7 +167,7 @@ func (c *Cache) fetch(server catalog.Ref, pod catalog.Pod) (*Listing, error) {
 	}
 	for _, raw := range listed.Items {
 		tool, err := Read(raw)
-		if err != nil {
+		if err != nil || envelope.Member(raw, "name") == nil {
 			continue // it cannot be pinned or bundled; the others can
 		}
 		tool.Document = sync.OnceValue(func() *rank.Document {
