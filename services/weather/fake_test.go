@@ -21,7 +21,11 @@ var (
 		"en/são paulo": `{"name":"São Paulo","latitude":-23.5475,"longitude":-46.63611,"country":"Brazil","admin1":"São Paulo","population":10021295}`,
 		"en/oslo":      `{"name":"Oslo","latitude":59.91273,"longitude":10.74609,"country":"Norway","population":580000}`,
 		"ru/москва":    `{"name":"Москва","latitude":55.75222,"longitude":37.61556,"population":10381222}`,
-		"zh/北京":        `{"name":"北京","latitude":30.7,"longitude":108.7},{"name":"北京市","latitude":39.9,"longitude":116.4,"population":18960744}`,
+		"zh/北京":        `{"name":"北京","latitude":30.7,"longitude":108.7}`,
+		"zh/北京市":       `{"name":"北京市","latitude":39.9,"longitude":116.4,"population":18960744}`,
+		"en/reine":     `{"name":"Reine","latitude":67.9,"longitude":13}`,
+		"en/paris": `{"name":"Paris","latitude":48.9,"longitude":2.3,"country":"France","country_code":"FR","population":2138551},` +
+			`{"name":"Paris","latitude":33.7,"longitude":-95.6,"admin1":"Texas","country":"United States","country_code":"US","population":24782}`,
 	}
 	variables = map[string]map[string]string{
 		"current": {"temperature_2m": "18.4", "relative_humidity_2m": "71", "wind_speed_10m": "9.7", "weather_code": "0", "is_day": "0", "us_aqi": "151"},

@@ -44,7 +44,7 @@ func (o *openMeteo) forecast(ctx context.Context, at location) (outlook, error) 
 	query.Set("timezone", "auto")
 	query.Set("forecast_days", strconv.Itoa(forecastDays))
 	var response forecastResponse
-	if err := o.get(ctx, o.forecastURL, query, &response); err != nil {
+	if err := o.get(ctx, o.forecasts, query, &response); err != nil {
 		return outlook{}, err
 	}
 	now, days := response.Current, response.days()
@@ -91,7 +91,7 @@ func (o *openMeteo) airQuality(ctx context.Context, at location) string {
 			Index *float64 `json:"us_aqi"`
 		} `json:"current"`
 	}
-	if err := o.get(ctx, o.airQualityURL, query, &response); err != nil || response.Current.Index == nil {
+	if err := o.get(ctx, o.air, query, &response); err != nil || response.Current.Index == nil {
 		return unknown
 	}
 	return airQualityOf(*response.Current.Index)

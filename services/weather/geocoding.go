@@ -13,8 +13,13 @@ import (
 
 type location struct {
 	Name, Admin1, Country string
+	CountryCode           string `json:"country_code"`
 	Latitude, Longitude   float64
 	Population            int
+}
+
+func (l location) isIn(area string) bool {
+	return strings.EqualFold(l.Admin1, area) || strings.EqualFold(l.Country, area) || strings.EqualFold(l.CountryCode, area)
 }
 
 func (l location) coordinates() url.Values {
@@ -24,19 +29,54 @@ func (l location) coordinates() url.Values {
 	}
 }
 
+// locate prefers a place where people are known to live: a hamlet can rank above its namesake city.
 func (o *openMeteo) locate(ctx context.Context, city string) (location, error) {
+	var hamlets []location
 	for _, language := range languagesOf(city) {
-		var found struct{ Results []location }
-		if err := o.get(ctx, o.geocodingURL, url.Values{"name": {city}, "language": {language}}, &found); err != nil {
-			return location{}, err
-		}
-		if len(found.Results) > 0 {
-			// A hamlet with the very name can rank above the city: 北京 is one, and 北京市 the capital.
-			inhabited := slices.IndexFunc(found.Results, func(l location) bool { return l.Population > 0 })
-			return found.Results[max(inhabited, 0)], nil
+		for _, search := range searchesFor(city) {
+			found, err := o.search(ctx, search, language)
+			if err != nil {
+				return location{}, err
+			}
+			if i := slices.IndexFunc(found, func(l location) bool { return l.Population > 0 }); i >= 0 {
+				return found[i], nil
+			}
+			hamlets = append(hamlets, found...)
 		}
 	}
+	if len(hamlets) > 0 {
+		return hamlets[0], nil
+	}
 	return location{}, mcphost.Problemf("The city %q is unknown. Check the spelling, or try its English name or a larger city nearby.", city)
+}
+
+// search is a name for the geocoder, and the area, if any, that we narrow its results to.
+type search struct{ name, area string }
+
+func searchesFor(city string) []search {
+	searches := []search{{name: city}}
+	name, areas, _ := strings.Cut(city, ",")
+	area, _, _ := strings.Cut(areas, ",")
+	name, area = strings.TrimSpace(name), strings.TrimSpace(area)
+	if area != "" {
+		// Not every version of the geocoder knows a state, or a country's code, after the comma.
+		searches = append(searches, search{name, area})
+	}
+	if runes := []rune(name); len(runes) == 2 && unicode.Is(unicode.Han, runes[0]) {
+		// Two characters match only exactly: 北京 is some hamlets, and the capital is 北京市.
+		searches = append(searches, search{name + "市", area})
+	}
+	return searches
+}
+
+func (o *openMeteo) search(ctx context.Context, s search, language string) ([]location, error) {
+	query := url.Values{"name": {s.name}, "language": {language}}
+	if s.area != "" || strings.Contains(s.name, ",") {
+		query.Set("count", "100") // the most that it gives; an area narrows only what was counted
+	}
+	var found struct{ Results []location }
+	err := o.get(ctx, o.geocoding, query, &found)
+	return slices.DeleteFunc(found.Results, func(l location) bool { return s.area != "" && !l.isIn(s.area) }), err
 }
 
 var scriptLanguages = []struct {

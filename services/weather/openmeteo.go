@@ -11,37 +11,49 @@ import (
 	"net/url"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/toolquay/toolquay/internal/mcphost"
 )
 
-const maxResponseBytes = 1 << 20
+const (
+	maxResponseBytes = 1 << 20
+	// Open-Meteo refuses a sixth open request from one address, or with a key a 257th.
+	maxOpenFree, maxOpenWithKey = 4, 64
+)
 
 // openMeteo is a client of the three APIs of https://open-meteo.com that an outlook needs.
 type openMeteo struct {
-	geocodingURL, forecastURL, airQualityURL string
+	geocoding, forecasts, air api
 
 	apiKey string
 	client *http.Client
+}
+
+type api struct {
+	url  string
+	open *semaphore.Weighted
 }
 
 func newOpenMeteo(baseURL, apiKey string) (*openMeteo, error) {
 	if parsed, err := url.Parse(baseURL); baseURL != "" && (err != nil || parsed.Host == "") {
 		return nil, errors.New("the Open-Meteo URL must look like https://weather.example.com")
 	}
-	endpoint := func(host, path string) string {
-		if apiKey != "" {
-			host = "customer-" + host
-		}
-		return cmp.Or(strings.TrimSuffix(baseURL, "/"), "https://"+host+".open-meteo.com") + path
+	prefix, maxOpen := "https://", maxOpenFree
+	if apiKey != "" {
+		prefix, maxOpen = "https://customer-", maxOpenWithKey
+	}
+	at := func(host, path string) api {
+		return api{cmp.Or(strings.TrimSuffix(baseURL, "/"), prefix+host+".open-meteo.com") + path, semaphore.NewWeighted(int64(maxOpen))}
 	}
 	connections := http.DefaultTransport.(*http.Transport).Clone()
-	connections.MaxIdleConnsPerHost = maxCities
+	connections.MaxIdleConnsPerHost = 3 * maxOpen // a mirror is one host for all three
 	return &openMeteo{
-		geocodingURL:  endpoint("geocoding-api", "/v1/search"),
-		forecastURL:   endpoint("api", "/v1/forecast"),
-		airQualityURL: endpoint("air-quality-api", "/v1/air-quality"),
-		apiKey:        apiKey,
-		client:        &http.Client{Transport: connections},
+		geocoding: at("geocoding-api", "/v1/search"),
+		forecasts: at("api", "/v1/forecast"),
+		air:       at("air-quality-api", "/v1/air-quality"),
+		apiKey:    apiKey,
+		client:    &http.Client{Transport: connections},
 	}, nil
 }
 
@@ -61,7 +73,12 @@ func (o *openMeteo) outlook(ctx context.Context, city string) (outlook, error) {
 }
 
 // get decodes one API call's answer. Its errors are worded for a model.
-func (o *openMeteo) get(ctx context.Context, endpoint string, query url.Values, into any) error {
+func (o *openMeteo) get(ctx context.Context, from api, query url.Values, into any) error {
+	endpoint := from.url
+	if err := from.open.Acquire(ctx, 1); err != nil {
+		return unavailable(fmt.Errorf("wait for a turn at %s: %w", endpoint, err))
+	}
+	defer from.open.Release(1)
 	if o.apiKey != "" {
 		query.Set("apikey", o.apiKey)
 	}
@@ -94,11 +111,23 @@ func refused(endpoint string, status int, body []byte) error {
 	cause := fmt.Errorf("%s answered %d: %s", endpoint, status, refusal.Reason)
 	switch {
 	case status == http.StatusTooManyRequests:
-		return &mcphost.Problem{Advice: "The weather provider is limiting this server's requests. Wait a minute, then try again.", Cause: cause}
+		return &mcphost.Problem{Advice: "The weather provider is limiting this server's requests. Try again " + whenLimitEnds(refusal.Reason) + ".", Cause: cause}
 	case status < http.StatusInternalServerError:
 		return &mcphost.Problem{Advice: "The weather provider refused this server's request. Retrying will not help; tell the server's operator.", Cause: cause}
 	default:
 		return unavailable(cause)
+	}
+}
+
+// whenLimitEnds goes by the wording, since a refusal has no Retry-After.
+func whenLimitEnds(reason string) string {
+	switch {
+	case strings.HasPrefix(reason, "Daily"):
+		return "tomorrow"
+	case strings.HasPrefix(reason, "Hourly"):
+		return "in an hour"
+	default:
+		return "in a minute"
 	}
 }
 

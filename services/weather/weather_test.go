@@ -104,6 +104,11 @@ func TestOpenMeteo(t *testing.T) {
 		`{"airQuality":"Unhealthy","city":"São Paulo","condition":"Clear","country":"Brazil","humidityPercent":71,"region":"São Paulo","source":"Open-Meteo.com (CC BY 4.0)","temperatureC":18.4,"windKmh":9.7}`)
 	expect(t, weatherIn(client, "Москва"), `"city":"Москва"`)
 	expect(t, weatherIn(client, "北京"), `"city":"北京市"`)
+	expect(t, weatherIn(client, "Reine"), `"city":"Reine"`)
+	expect(t, weatherIn(client, "Paris"), `"country":"France"`)
+	expect(t, weatherIn(client, "Paris, Texas, USA"), `"region":"Texas"`)
+	expect(t, weatherIn(client, "Paris , US"), `"region":"Texas"`)
+	expect(t, weatherIn(client, "Paris, Peru"), "tool error", "is unknown")
 	expect(t, weatherIn(client, "Atlantis&name=Oslo"), "tool error", "is unknown")
 
 	forecast, _ := client.Call("get_forecast", `{"city":"Oslo"}`)
@@ -150,13 +155,45 @@ func TestReportFetchesItsCitiesAtOnce(t *testing.T) {
 	}
 }
 
+// The free API serves one request of an address at a time, lets four wait, and refuses the next.
+func TestLongReportStaysWithinTheProvidersQueue(t *testing.T) {
+	var cities []string
+	for i := range 20 {
+		cities = append(cities, fmt.Sprint("Paris, France, ", i))
+	}
+	var located sync.WaitGroup
+	located.Add(len(cities))
+	var open atomic.Int32
+	provider := &fakeOpenMeteo{intercept: func(w http.ResponseWriter, r *http.Request) bool {
+		switch {
+		case r.FormValue("name") == "paris":
+			located.Done()
+		case r.URL.Path == "/v1/forecast":
+			defer open.Add(-1)
+			if open.Add(1) > 5 {
+				refuse(w, http.StatusTooManyRequests, "Too many concurrent requests")
+				return true
+			}
+			located.Wait()
+		}
+		return false
+	}}
+	client := connect(t, weather.Config{BaseURL: mcphosttest.Serve(t, provider), Cities: cities})
+	if report := client.Read("weather://report/daily"); strings.Count(report, "18.4°C") != len(cities) {
+		t.Errorf("report = %s", report)
+	}
+}
+
 func TestFailingProvider(t *testing.T) {
 	for _, c := range []struct {
 		path string
 		fail func(http.ResponseWriter)
 		want string
 	}{
-		{"/v1/search", func(w http.ResponseWriter) { refuse(w, 429, "Minutely limit") }, "tool error: The weather provider is limiting"},
+		{"/v1/search", func(w http.ResponseWriter) { refuse(w, 429, "Minutely API request limit exceeded.") }, "limiting this server's requests. Try again in a minute"},
+		{"/v1/forecast", func(w http.ResponseWriter) { refuse(w, 429, "Hourly API request limit exceeded.") }, "Try again in an hour"},
+		{"/v1/forecast", func(w http.ResponseWriter) { refuse(w, 429, "Daily API request limit exceeded.") }, "Try again tomorrow"},
+		{"/v1/forecast", func(w http.ResponseWriter) { fmt.Fprint(w, `{"current":Unexpected error while streaming data`) }, "tool error: The weather provider is unavailable"},
 		{"/v1/forecast", func(w http.ResponseWriter) { refuse(w, 400, "Invalid key") }, "tool error: The weather provider refused"},
 		{"/v1/forecast", func(w http.ResponseWriter) { fmt.Fprint(w, `{"current":{}}`) }, "tool error: The weather provider is unavailable"},
 		{"/v1/forecast", func(http.ResponseWriter) { panic(http.ErrAbortHandler) }, "tool error: The weather provider is unavailable"},
