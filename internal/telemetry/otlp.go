@@ -3,6 +3,7 @@ package telemetry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -64,7 +65,12 @@ func transportFor(signal string) (transport, error) {
 	if !wanted || setting("OTEL_SDK_DISABLED") == "true" {
 		return noExport, nil
 	}
-	switch protocol := otlpSetting("PROTOCOL"); protocol {
+	protocol, endpoint := otlpSetting("PROTOCOL"), otlpSetting("ENDPOINT")
+	// The HTTP exporters would take collector:4318 for a URL with no host, and send nothing.
+	if protocol != "grpc" && endpoint != "" && !strings.Contains(endpoint, "://") {
+		return noExport, errors.New("OTEL_EXPORTER_OTLP_ENDPOINT must be a URL, such as http://collector:4318")
+	}
+	switch protocol {
 	case "grpc":
 		return overGRPC, nil
 	case "", "http/protobuf":
@@ -72,7 +78,7 @@ func transportFor(signal string) (transport, error) {
 	case "http/json":
 		return overHTTPAsJSON, nil
 	default:
-		return noExport, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL must be grpc or http/protobuf, not %q", protocol)
+		return noExport, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL must be grpc, http/protobuf or http/json, not %q", protocol)
 	}
 }
 

@@ -34,6 +34,9 @@ const (
 	maxSeries      = 20_000
 )
 
+// maxPointsPerExport keeps a push of metrics well within the 4 MiB that a collector takes over gRPC.
+const maxPointsPerExport = 2000
+
 // Providers are where a service sends its logs, spans and measurements.
 type Providers struct {
 	Log    *slog.Logger
@@ -72,7 +75,8 @@ func Start(ctx context.Context, service string) (*Telemetry, error) {
 	// The SDK reports failed exports only to this global.
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("telemetry failed", "error", err) }))
 
-	process, err := resource.New(ctx,
+	// WithService adds an instance id. Without one, replicas would push their totals as the same series.
+	process, err := resource.New(ctx, resource.WithService(),
 		resource.WithAttributes(semconv.ServiceName(service)), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("read OTEL_RESOURCE_ATTRIBUTES: %w", err)
@@ -136,7 +140,11 @@ func newMeters(ctx context.Context, process *resource.Resource, registry *promet
 		return nil, err
 	}
 	if exporter != nil {
-		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)))
+		var batching []sdkmetric.PeriodicReaderOption
+		if setting("OTEL_METRIC_EXPORT_MAX_BATCH_SIZE") == "" {
+			batching = append(batching, sdkmetric.WithMaxExportBatchSize(maxPointsPerExport))
+		}
+		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter, batching...)))
 	}
 	return sdkmetric.NewMeterProvider(options...), nil
 }

@@ -1,6 +1,7 @@
 package telemetry_test
 
 import (
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -10,6 +11,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"go.opentelemetry.io/otel/metric"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/toolquay/toolquay/internal/telemetry"
 )
@@ -46,6 +51,10 @@ func collector(t *testing.T) (url string, paths func() []string) {
 	)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
+		if len(body) > 4<<20 { // a real collector's limit for gRPC
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+			return
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		if strings.Contains(string(body), "notes") && !strings.Contains(string(body), "hush") {
@@ -87,6 +96,46 @@ func TestStandardVariablesChooseTheExporters(t *testing.T) {
 		visit(signals.Providers, "/notes/1?code=hush")
 		if err := signals.Shutdown(t.Context()); err != nil || !slices.Equal(paths(), c.want) {
 			t.Errorf("%s=%s: exported to %v, with error %v", c.name, c.value, paths(), err)
+		}
+	}
+}
+
+func TestEverySeriesFitsThroughACollector(t *testing.T) {
+	url, paths := collector(t)
+	signals := start(t, map[string]string{"OTEL_EXPORTER_OTLP_ENDPOINT": url, "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"})
+	duration, err := telemetry.OperationDuration(signals.Meters.Meter("notes"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range 12_000 {
+		duration.Record(t.Context(), 1, metric.WithAttributes(telemetry.ToolName.String(fmt.Sprintf("%0128d", i))))
+	}
+	// Shutdown's own time limit is too short for a loaded machine.
+	if err := signals.Meters.(*sdkmetric.MeterProvider).Shutdown(t.Context()); err != nil || len(paths()) == 0 {
+		t.Errorf("exported to %v, with error %v", paths(), err)
+	}
+}
+
+func TestReplicasAreToldApart(t *testing.T) {
+	instance := func(attributes string) string {
+		_, span := start(t, map[string]string{"OTEL_RESOURCE_ATTRIBUTES": attributes}).Traces.Tracer("").Start(t.Context(), "")
+		id, _ := span.(sdktrace.ReadOnlySpan).Resource().Set().Value("service.instance.id")
+		return id.AsString()
+	}
+	if one, other, named := instance(""), instance(""), instance("service.instance.id=pod-1"); one == other || named != "pod-1" {
+		t.Errorf("instances = %q, %q and %q", one, other, named)
+	}
+}
+
+func TestBadSettingsAreRefused(t *testing.T) {
+	for _, c := range []struct{ endpoint, protocol, want string }{
+		{"localhost:4318", "", "must be a URL"},
+		{"http://localhost:4318", "thrift", "must be grpc,"},
+	} {
+		t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", c.endpoint)
+		t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", c.protocol)
+		if _, err := telemetry.Start(t.Context(), "notes"); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%v: error = %v", c, err)
 		}
 	}
 }
