@@ -24,6 +24,9 @@ const pendingSignInLifetime = 15 * time.Minute
 func (s *Server) startSSO(w http.ResponseWriter, r *http.Request, provider store.IdentityProvider, form loginForm) error {
 	trip := sso.Trip{Browser: s.pages.BrowserID(w, r), State: s.newState(r)}
 	destination, err := s.providers.SignInURL(r.Context(), provider, trip, form.Email)
+	if refusal, ok := errors.AsType[sso.Refusal](err); ok {
+		return s.refuse(r, attemptAt(provider), refusal.Error(), form.next)
+	}
 	if err != nil {
 		return s.providerFailed(r, provider, err, form.next)
 	}
@@ -60,10 +63,7 @@ func (s *Server) finishSSO(w http.ResponseWriter, r *http.Request) error {
 		return fmt.Errorf("look up an identity provider: %w", err)
 	}
 
-	tried := attempt{method: bySSO, provider: provider.Name}
-	if provider.Tenant != nil {
-		tried.tenant = *provider.Tenant
-	}
+	tried := attemptAt(provider)
 	identity, err := s.providers.Identify(r.Context(), provider, trip, r.URL.Query())
 	if refusal, ok := errors.AsType[sso.Refusal](err); ok {
 		return s.refuse(r, tried, refusal.Error(), pending.Next)
@@ -81,6 +81,14 @@ func (s *Server) finishSSO(w http.ResponseWriter, r *http.Request) error {
 	}
 	tried.tenant = user.Tenant
 	return s.admit(w, r, tried, user, pending.Next)
+}
+
+func attemptAt(provider store.IdentityProvider) attempt {
+	tried := attempt{method: bySSO, provider: provider.Name}
+	if provider.Tenant != nil {
+		tried.tenant = *provider.Tenant
+	}
+	return tried
 }
 
 // newState notes the host of a sign-in that begins under a loopback name. The provider answers at

@@ -175,14 +175,15 @@ func TestUnsoundAnswersSignNobodyIn(t *testing.T) {
 		manyGroups[i] = strconv.Itoa(i)
 	}
 	for name, idToken := range map[string]said{
-		"another nonce":       {"nonce": "other"},
-		"another audience":    {"aud": "other"},
-		"another issuer":      {"iss": "https://elsewhere.example"},
-		"another's user info": {"sub": "other"},
-		"an expired token":    {"exp": 1},
-		"an unverified email": {"email_verified": false},
-		"no email":            {"email": nil},
-		"too many groups":     {"groups": manyGroups},
+		"another nonce":        {"nonce": "other"},
+		"another audience":     {"aud": "other"},
+		"another issuer":       {"iss": "https://elsewhere.example"},
+		"another's user info":  {"sub": "other"},
+		"an expired token":     {"exp": 1},
+		"an unverified email":  {"email_verified": false},
+		"no email":             {"email": nil},
+		"too many groups":      {"groups": manyGroups},
+		"a link to the groups": {"_claim_names": said{"groups": "src1"}, "_claim_sources": said{"src1": said{"endpoint": provider.URL}}},
 	} {
 		wantEqual(t, "refused with "+name, provider.signIn(loginURL, staffer, idToken).Status >= http.StatusBadRequest, true)
 	}
@@ -193,6 +194,7 @@ func TestUnsoundAnswersSignNobodyIn(t *testing.T) {
 	wantPage(t, in.browser().Get(leave()), http.StatusBadRequest, "another browser")
 	wantPage(t, browser.Get(leave()+"&iss=https://elsewhere.example"), http.StatusForbidden, "another identity provider")
 	wantPage(t, browser.Get(leave()+"&error=access_denied"), http.StatusForbidden, "access_denied")
+	wantPage(t, browser.Get(leave()+"&error=temporarily_unavailable"), http.StatusServiceUnavailable, "Try again")
 	wantEqual(t, "sign-ins", in.scalar(`SELECT count(*) FROM browser_sessions`), "0")
 
 	back := leave()
@@ -202,6 +204,13 @@ func TestUnsoundAnswersSignNobodyIn(t *testing.T) {
 	back = leave()
 	provider.Close()
 	wantPage(t, browser.Get(back), http.StatusServiceUnavailable, "acme-sso cannot be reached")
+}
+
+func TestMisspeltIssuerIsNamed(t *testing.T) {
+	in := newInstallation(t, allowLoopback)
+	provider := in.addProvider(acmeProvider())
+	in.exec(`UPDATE identity_providers SET issuer = issuer || '/'`)
+	wantPage(t, in.browser().Get(loginURL).SignIn(staffer, ""), http.StatusForbidden, "exactly as the provider does: "+strconv.Quote(provider.URL))
 }
 
 func TestOnlyAVettedProviderMayBeInternal(t *testing.T) {

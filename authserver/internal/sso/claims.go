@@ -105,6 +105,10 @@ func (c claims) identity(provider store.IdentityProvider, subject string) (Ident
 		}
 	}
 	if provider.GroupsClaim != "" {
+		// Entra ID gives a link in place of over 200 groups, which must not read as none.
+		if c.lacksAny(provider.GroupsClaim) && c.find("_claim_names."+provider.GroupsClaim) != nil {
+			return Identity{}, refusal("the identity provider gave a link in place of the claim %s: have it send only the groups that are assigned to this application", provider.GroupsClaim)
+		}
 		identity.Groups = slices.DeleteFunc(c.texts(provider.GroupsClaim), func(group string) bool { return !isName(group) })
 		slices.Sort(identity.Groups)
 		if identity.Groups = slices.Compact(identity.Groups); len(identity.Groups) > maxGroups {

@@ -94,8 +94,12 @@ func (p *Providers) Identify(ctx context.Context, provider store.IdentityProvide
 	if response.Has("iss") && response.Get("iss") != provider.Issuer {
 		return Identity{}, Refusal("the answer came from another identity provider than the one that was asked")
 	}
-	if response.Has("error") {
-		return Identity{}, refusal("the identity provider answered %.64q", response.Get("error"))
+	switch code := response.Get("error"); code {
+	case "":
+	case "server_error", "temporarily_unavailable":
+		return Identity{}, fmt.Errorf("it answered %s", code)
+	default:
+		return Identity{}, refusal("the identity provider answered %.64q", code)
 	}
 	issuer, config, err := p.discover(ctx, provider)
 	if err != nil {
@@ -132,6 +136,9 @@ func (p *Providers) discover(ctx context.Context, provider store.IdentityProvide
 	found, _ := p.issuers.GetIfPresent(key)
 	if !p.now().Before(found.expires) {
 		discovered, err := oidc.NewProvider(oidc.ClientContext(ctx, key.client), key.url)
+		if mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok {
+			return issuer{}, nil, refusal("the issuer of the identity provider %s must be written exactly as the provider does: %.200q", provider.Name, mismatch.Discovered)
+		}
 		if err != nil {
 			return issuer{}, nil, fmt.Errorf("read the discovery document: %w", err)
 		}
