@@ -48,7 +48,7 @@ type entry struct {
 type serverJSON struct {
 	Schema      string   `json:"$schema"`
 	Name        string   `json:"name"`
-	Title       string   `json:"title"`
+	Title       string   `json:"title,omitempty"`
 	Description string   `json:"description"`
 	Version     string   `json:"version"`
 	Remotes     []remote `json:"remotes"`
@@ -95,7 +95,7 @@ func (v view) entryName() string {
 func (v view) published() bool {
 	usable := v.server.Ready() || meta.IsStatusConditionTrue(v.server.Status.Conditions, v1alpha1.ConditionSleeping) ||
 		v.server.Ref.Bundle && v.server.Status.ToolCount > 0
-	return usable && len(v.key()) <= maxNameLength
+	return usable && len(v.entryName()) <= maxNameLength
 }
 
 // entryVersion is the server's own version, unless the schema would refuse that.

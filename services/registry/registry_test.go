@@ -197,6 +197,15 @@ func TestOfficialEntries(t *testing.T) {
 	equal(t, "a preflight", fmt.Sprint(preflight.Code, preflight.Header()["Access-Control-Allow-Origin"]), "204 [*]")
 }
 
+func TestBundleIsFoundByItsOfficialName(t *testing.T) {
+	bundle := &v1alpha1.MCPBundle{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "support"}}
+	bundle.Spec.Servers = []v1alpha1.BundleMember{{Name: "orders"}}
+	r := newRig(t, server("orders", v1alpha1.Access{}), catalog.NewBundle(bundle))
+	names, _ := r.official(adminToken, "search=bundles.default%2Fsupport")
+	equal(t, "the search", names, []string{"bundles.default/support"})
+	r.get(adminToken, "/v0.1/servers/bundles.default%2Fsupport/versions/latest", 200, nil)
+}
+
 func TestPagesPassOverHiddenServers(t *testing.T) {
 	var servers []*catalog.Server
 	var want []string
