@@ -82,6 +82,27 @@ func TestHandshakeReadsEveryPageInBothEras(t *testing.T) {
 	}
 }
 
+func TestEmptyCursorLeadsOnInTheModernRevision(t *testing.T) {
+	const first = `{"tools":[{"name":"get_note"}],"nextCursor":""}`
+	for second, want := range map[string]int32{`{"tools":[{"name":"add_note"}]}`: 2, first: 1} {
+		url := start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			request, _ := envelope.Parse(body)
+			result := first
+			if request.Method == envelope.Discover {
+				result = `{"supportedVersions":["` + envelope.Modern + `"],"capabilities":{"tools":{}}}`
+			} else if envelope.Member(request.Params, "cursor") != nil {
+				result = second
+			}
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = w.Write(envelope.Response(request.ID, []byte(result)))
+		}))
+		if got, err := probe.Handshake(t.Context(), url, nil); err != nil || got.ToolCount != want {
+			t.Errorf("with %s as the second page: %d tools, %v", second, got.ToolCount, err)
+		}
+	}
+}
+
 func TestHandshakeKeepsItsHeadersAcrossASlashRedirect(t *testing.T) {
 	url := start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {

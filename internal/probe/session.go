@@ -162,7 +162,7 @@ func (s *Session) List(ctx context.Context, kind string) (Listing, error) {
 		}
 		var page struct {
 			Tools, Resources, Prompts []json.RawMessage
-			NextCursor                string
+			NextCursor                *string
 			Meta                      struct {
 				Warnings []string `json:"toolquay.io/warnings"`
 			} `json:"_meta"`
@@ -170,13 +170,17 @@ func (s *Session) List(ctx context.Context, kind string) (Listing, error) {
 		if err := json.Unmarshal(raw, &page); err != nil {
 			return Listing{}, fmt.Errorf("%s: %w: %w", method, ErrMalformed, err)
 		}
+		if page.NextCursor != nil && *page.NextCursor == "" && params["cursor"] == "" {
+			return listing, nil // the server meant the end by it, and has begun again
+		}
 		items := map[string][]json.RawMessage{"tools": page.Tools, "resources": page.Resources, "prompts": page.Prompts}
 		listing.Items = append(listing.Items, items[kind]...)
 		listing.Warnings = append(listing.Warnings, page.Meta.Warnings...)
-		if page.NextCursor == "" {
+		// Only the modern revision says that an empty cursor leads on.
+		if page.NextCursor == nil || *page.NextCursor == "" && s.Revision != envelope.Modern {
 			return listing, nil
 		}
-		params = map[string]any{"cursor": page.NextCursor}
+		params = map[string]any{"cursor": *page.NextCursor}
 	}
 	return Listing{}, fmt.Errorf("%s: the list does not end within %d pages", method, maxPages)
 }
