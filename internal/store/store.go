@@ -17,6 +17,7 @@ import (
 const (
 	defaultConnectTimeout = 5 * time.Second
 	defaultMaxConns       = 10
+	minVersion            = 14
 	awaitInterval         = time.Second
 )
 
@@ -57,11 +58,32 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		pool.Close()
 		return nil, fmt.Errorf("%w at %s:%d: %w", errUnreachable, config.ConnConfig.Host, config.ConnConfig.Port, lastAttempt(err))
 	}
+	if err := checkServer(ctx, pool); err != nil {
+		pool.Close()
+		return nil, err
+	}
 	if err := migrate(ctx, pool); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("migrate the database: %w", err)
 	}
 	return &DB{Queries: New(pool), Pool: pool}, nil
+}
+
+// checkServer refuses a Postgres on which some queries would fail, but only later.
+func checkServer(ctx context.Context, pool *pgxpool.Pool) error {
+	var version int
+	var isolation string
+	const query = "SELECT current_setting('server_version_num')::int / 10000, current_setting('transaction_isolation')"
+	switch err := pool.QueryRow(ctx, query).Scan(&version, &isolation); {
+	case err != nil:
+		return fmt.Errorf("read the database's settings: %w", err)
+	case version < minVersion:
+		return fmt.Errorf("the database is Postgres %d, and toolquay needs %d or later", version, minVersion)
+	case isolation != "read committed":
+		// Whoever has waited for a lock must see what its holder wrote.
+		return fmt.Errorf("the database's default_transaction_isolation is %s: set it to 'read committed' for toolquay's role", isolation)
+	}
+	return nil
 }
 
 // Await is Open for a database that may still be starting: it keeps trying for as long as patience.

@@ -61,6 +61,18 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 	}
 }
 
+func TestStricterIsolationIsRefused(t *testing.T) {
+	t.Parallel()
+	databaseURL := storetest.URL(t)
+	const stricter = `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_transaction_isolation = serializable', current_database()); END $$`
+	if _, err := storetest.Open(t, databaseURL).Pool.Exec(t.Context(), stricter); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.Open(t.Context(), databaseURL); err == nil || !strings.Contains(err.Error(), "is serializable") {
+		t.Errorf("error = %v, want one that names the setting", err)
+	}
+}
+
 func TestOpenFailsInOneLineWithoutThePassword(t *testing.T) {
 	t.Parallel()
 	relay := storetest.NewRelay(t, "postgres://toolquay:hunter2@127.0.0.1/toolquay")
