@@ -23,7 +23,7 @@ type doctorFlags struct {
 	options   doctor.Options
 	headers   []string
 	arguments string
-	output    string
+	output    outputFlag
 	strict    bool
 }
 
@@ -38,7 +38,7 @@ func doctorCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := f.examine(cmd.Context(), args, cmd.ArgsLenAtDash())
 			if err != nil {
-				return err
+				return misuse(cmd, err)
 			}
 			if cmd.Context().Err() != nil {
 				return errors.New("interrupted")
@@ -49,19 +49,18 @@ func doctorCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.strict, "strict", false, "exit 1 on warnings too")
 	flags.DurationVar(&f.options.Timeout, "timeout", 15*time.Second, "time limit of each step")
-	flags.StringArrayVarP(&f.headers, "header", "H", nil, "`'Name: value'` to send to a URL; $VARIABLE in it is read from the environment")
+	flags.StringArrayVarP(&f.headers, "header", "H", nil, "`header` to send to a URL, as 'Name: value'; $VARIABLE in it is read from the environment")
 	flags.StringVar(&f.options.Call, "call", "", "call this `tool` at the end")
 	flags.StringVar(&f.arguments, "arguments", "{}", "arguments for --call, as a `JSON` object")
-	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
+	f.output.register(flags, "text")
 	return cmd
 }
 
-// examine is given the number of arguments before "--", or -1 if there is none.
+// examine is given the number of arguments before "--", or -1 if there is none. Its errors are
+// about the command line: what is wrong with the server is in the report.
 func (f *doctorFlags) examine(ctx context.Context, args []string, beforeDash int) (*doctor.Report, error) {
 	f.options.Arguments = json.RawMessage(f.arguments)
 	switch {
-	case f.output != "text" && f.output != "json":
-		return nil, fmt.Errorf("--output must be text or json, not %q", f.output)
 	case f.options.Timeout <= 0:
 		return nil, errors.New("--timeout must be above zero")
 	case json.Unmarshal(f.options.Arguments, new(map[string]any)) != nil || f.options.Call == "" && f.arguments != "{}":
@@ -108,7 +107,7 @@ func (f *doctorFlags) conclude(out io.Writer, report *doctor.Report) error {
 	failures, warnings := report.Count()
 	healthy := failures == 0 && (warnings == 0 || !f.strict)
 	var err error
-	if f.output == "json" {
+	if f.output.json {
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
 		err = encoder.Encode(struct {

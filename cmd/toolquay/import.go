@@ -12,25 +12,28 @@ import (
 )
 
 func importCommand() *cobra.Command {
-	var namespace, output string
+	var (
+		namespace string
+		output    outputFlag
+	)
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Turn a client's mcpServers file into manifests",
 		Long: "Turn the file in which Claude, Cursor, VS Code or mcporter keeps its servers into manifests.\n\n" +
 			"Credentials go into Secrets, so keep the output as private as the input. FILE may be - for standard input.",
 		Example: "  toolquay import ~/.cursor/mcp.json > servers.yaml",
-		Args:    cobra.ExactArgs(1),
+		Args:    func(cmd *cobra.Command, args []string) error { return misuse(cmd, cobra.ExactArgs(1)(cmd, args)) },
 		RunE: func(cmd *cobra.Command, args []string) error {
-			encode := map[string]func([]importer.Server) ([]byte, error){"yaml": importer.YAML, "json": importer.JSON}[output]
-			if encode == nil {
-				return fmt.Errorf("--output must be yaml or json, not %q", output)
-			}
 			if namespace != "" && validation.IsDNS1123Label(namespace) != nil {
-				return fmt.Errorf("--namespace must be lower-case letters, digits and hyphens, not %q", namespace)
+				return misuse(cmd, fmt.Errorf("--namespace must be lower-case letters, digits and hyphens, not %q", namespace))
 			}
 			servers, err := importFile(args[0], cmd.InOrStdin(), namespace)
 			if err != nil {
 				return err
+			}
+			encode := importer.YAML
+			if output.json {
+				encode = importer.JSON
 			}
 			manifests, err := encode(servers)
 			if err != nil {
@@ -43,7 +46,7 @@ func importCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&namespace, "namespace", "n", "", "namespace to write into the manifests")
-	cmd.Flags().StringVarP(&output, "output", "o", "yaml", "yaml or json")
+	output.register(cmd.Flags(), "yaml")
 	return cmd
 }
 

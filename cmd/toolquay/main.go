@@ -39,10 +39,25 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return setFromEnvironment(cmd.Flags()) },
 	}
-	root.AddCommand(doctorCommand(), importCommand())
-	root.AddCommand(upCommand(), gatewayCommand(), authserverCommand(), registryCommand())
-	root.AddCommand(versionCommand(), describeCommand())
-	root.AddCommand(operatorCommand())
+	addGroup(root, "Run servers:", upCommand(), importCommand(), doctorCommand())
 	cli.AddTo(root)
+	addGroup(root, "In a cluster's pods:", operatorCommand(), gatewayCommand(), authserverCommand(), registryCommand())
+	root.AddCommand(versionCommand(), describeCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+// misuse gives an error the hint and the exit code of a wrong flag.
+func misuse(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	return cmd.FlagErrorFunc()(cmd, err)
 }

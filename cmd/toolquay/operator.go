@@ -25,7 +25,7 @@ func operatorCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "operator",
-		Short: "Run each MCPServer of a cluster as pods (runs in a pod)",
+		Short: "Run each MCPServer of a cluster as pods",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return lifecycle.Run(cmd.Context(), func(ctx context.Context, parts *lifecycle.Parts) error {

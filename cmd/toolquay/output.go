@@ -9,26 +9,40 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// outputFormat is the -o flag.
-type outputFormat string
-
-func (f *outputFormat) register(flags *pflag.FlagSet) { flags.VarP(f, "output", "o", "text or json") }
-
-func (f *outputFormat) String() string { return string(*f) }
-
-func (f *outputFormat) Type() string { return "format" }
-
-// Set also takes "table", since TOOLQUAY_OUTPUT is shared with the commands that print tables.
-func (f *outputFormat) Set(value string) error {
-	if value != "text" && value != "table" && value != "json" {
-		return errors.New("it must be text or json")
-	}
-	*f = outputFormat(value)
-	return nil
+// outputFlag is -o, for a command that prints either JSON or something for people.
+type outputFlag struct {
+	json bool
+	// plain is the name of the other format.
+	plain string
 }
 
-func (f *outputFormat) print(out io.Writer, value any, text string) error {
-	if *f == "json" {
+func (f *outputFlag) register(flags *pflag.FlagSet, plain string) {
+	f.plain = plain
+	flags.VarP(f, "output", "o", plain+" or json")
+}
+
+func (f *outputFlag) Type() string { return "string" }
+
+func (f *outputFlag) String() string {
+	if f.json {
+		return "json"
+	}
+	return f.plain
+}
+
+// Set always takes "text" and "table", since TOOLQUAY_OUTPUT is shared with the other commands.
+func (f *outputFlag) Set(value string) error {
+	switch value {
+	case "json", f.plain, "text", "table":
+		f.json = value == "json"
+		return nil
+	default:
+		return errors.New("it must be " + f.plain + " or json")
+	}
+}
+
+func (f *outputFlag) print(out io.Writer, value any, text string) error {
+	if f.json {
 		return json.NewEncoder(out).Encode(value)
 	}
 	_, err := fmt.Fprintln(out, text)

@@ -27,7 +27,7 @@ type pod struct {
 func (c *pod) command(short string, service func(context.Context, *process) (http.Handler, error)) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     c.name,
-		Short:   short + " (runs in a pod)",
+		Short:   short,
 		Args:    cobra.NoArgs,
 		PreRunE: checkServingFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {

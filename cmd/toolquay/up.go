@@ -34,14 +34,14 @@ type up struct {
 	demo       bool
 	files      []string
 	dataDir    string
-	output     outputFormat
+	output     outputFlag
 
 	*process
 	dir *datadir.Dir
 }
 
 func upCommand() *cobra.Command {
-	u := &up{output: "text"}
+	u := new(up)
 	cmd := &cobra.Command{
 		Use:     "up",
 		Short:   "Run everything on this machine, with no cluster",
@@ -58,7 +58,7 @@ func upCommand() *cobra.Command {
 	flags.BoolVar(&u.demo, "demo", false, "add two example servers, with tenants and users to try them")
 	flags.StringArrayVarP(&u.files, "file", "f", nil, "file or folder of manifests, whose edits are followed; give one -f for each `path`")
 	flags.StringVar(&u.dataDir, "data-dir", "", "`folder` for the database and secrets (default ~/.local/share/toolquay)")
-	u.output.register(flags)
+	u.output.register(flags, "text")
 	u.flags.register(flags, "127.0.0.1")
 	u.flags.registerTLS(flags)
 	u.gateway.register(flags)

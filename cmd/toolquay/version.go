@@ -26,7 +26,7 @@ func buildVersion() string {
 }
 
 func versionCommand() *cobra.Command {
-	output := outputFormat("text")
+	var output outputFlag
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
@@ -38,6 +38,6 @@ func versionCommand() *cobra.Command {
 				fmt.Sprintf("toolquay %s %s %s, stored format %s", version, runtime.Version(), platform, format))
 		},
 	}
-	output.register(cmd.Flags())
+	output.register(cmd.Flags(), "text")
 	return cmd
 }

@@ -25,8 +25,8 @@ func TestDoctorsExitStatus(t *testing.T) {
 		{[]string{url}, 0, "asks for a sign-in"},
 		{[]string{"--strict", url}, 1, "asks for a sign-in"},
 		{[]string{"-o", "json", "--", weather, "--sdtio"}, 1, `"code": "exit-at-start"`},
-		{[]string{url, "--header", "Authorization: Bearer $MISSING"}, 1, "needs $MISSING"},
-		{[]string{weather}, 1, "put -- before it"},
+		{[]string{url, "--header", "Authorization: Bearer $MISSING"}, 2, "needs $MISSING"},
+		{[]string{weather}, 2, "put -- before it"},
 	} {
 		args := append([]string{"doctor", "--timeout", "1m"}, c.args...)
 		doctor := stack.Run(t, stack.Build(t, "cmd/toolquay"), args, []string{"WEATHER_SOURCE=sample", "TOKEN=" + s.DemoKey})
