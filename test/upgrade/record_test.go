@@ -44,6 +44,7 @@ func TestRecord(t *testing.T) {
 
 	// What lasts minutes or hours must still be there on the next day.
 	execute(t, s.DatabaseURL, `UPDATE approvals SET expires_at = now() + interval '3 days';
+		UPDATE client_descriptions SET expires_at = now() + interval '3 days';
 		UPDATE browser_sessions SET expires_at = now() + interval '3 days'`)
 	s.Stop(t) // which writes the last records and counts
 	s.Start(t)
@@ -116,7 +117,8 @@ func ask(t *testing.T, s *stack.Stack) map[string]any {
 	answers, yesterday := map[string]any{}, time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)
 	for _, path := range []string{
 		"/jwks.json", "/api/v1/tenants", "/api/v1/tenants/acme/users", "/api/v1/tenants/acme/clients", "/api/v1/tenants/acme/keys",
-		"/api/v1/idps", "/api/v1/sessions", "/api/v1/audit", "/api/v1/events", "/api/v1/usage?from=" + yesterday, "/api/v1/servers",
+		"/api/v1/tenants/-/clients", "/api/v1/idps", "/api/v1/sessions", "/api/v1/audit", "/api/v1/events",
+		"/api/v1/usage?from=" + yesterday, "/api/v1/servers",
 	} {
 		var answer map[string]any
 		s.Do(http.MethodGet, path, s.AdminToken, nil).Must(t, http.StatusOK).Decode(t, &answer)

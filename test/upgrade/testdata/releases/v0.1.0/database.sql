@@ -71,8 +71,13 @@ CREATE FUNCTION public.end_sign_ins() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
 BEGIN
-    DELETE FROM browser_sessions WHERE user_id = NEW.id;
-    DELETE FROM authorization_codes WHERE user_id = NEW.id;
+    IF TG_TABLE_NAME = 'tenants' THEN
+        DELETE FROM browser_sessions b USING users u WHERE u.id = b.user_id AND u.tenant = NEW.name;
+        DELETE FROM authorization_codes c USING users u WHERE u.id = c.user_id AND u.tenant = NEW.name;
+    ELSE
+        DELETE FROM browser_sessions WHERE user_id = NEW.id;
+        DELETE FROM authorization_codes WHERE user_id = NEW.id;
+    END IF;
     RETURN NULL;
 END $$;
 CREATE FUNCTION public.log_access_change() RETURNS trigger
@@ -215,7 +220,7 @@ UNION ALL
   WHERE (NOT (EXISTS ( SELECT 1
            FROM public.audit_records r
           WHERE ((r."time" = b."time") AND (r.id = b.id)))));
-CREATE TABLE public.audit_records_20261225 (
+CREATE TABLE public.audit_records_20261226 (
     "time" timestamp with time zone NOT NULL,
     id bigint NOT NULL,
     tenant text NOT NULL COLLATE pg_catalog."C",
@@ -423,80 +428,81 @@ CREATE TABLE public.users (
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     CONSTRAINT users_check CHECK (((issuer = ''::text) OR (password_hash = ''::text)))
 );
-ALTER TABLE ONLY public.audit_records ATTACH PARTITION public.audit_records_20261225 FOR VALUES FROM ('2026-12-25 00:00:00+00') TO ('2026-12-26 00:00:00+00');
-INSERT INTO public.access_changes VALUES (0, 'start', '', '2026-12-25 21:42:03.331003+00');
-INSERT INTO public.access_changes VALUES (1, 'tenant', 'acme', '2026-12-25 21:42:03.554092+00');
-INSERT INTO public.access_changes VALUES (2, 'tenant', 'closed', '2026-12-25 21:42:03.55759+00');
-INSERT INTO public.access_changes VALUES (3, 'revocation', 'e652db2a-4036-41c5-95bf-1f5eda48521e', '2026-12-25 21:42:03.714024+00');
-INSERT INTO public.approvals VALUES ('M4MOEYR2V6UUZHHIBVZZ5DDAI3', 'acme', 'f8f26771-cafa-483a-a69b-9793e8367ff8', '\x8773d3482ab3d57f32504db43d66a7d66a1032a49b2bd9051cc3bdd3a31452a5', 'support@acme.example', 'f8f26771-cafa-483a-a69b-9793e8367ff8', '80ae79be-7881-47fc-90b2-3d2425461c9b', 'mcp-client', 'default/shop', 'calc_refund', '\x7b226f726465725f6964223a224f52442d31303031222c22726561736f6e223a22497420617272697665642062726f6b656e3a20e7a0b4e68d9f227d', '{}', 'approved', 'support@acme.example', '2026-12-25 21:42:03.87495+00', '2026-12-28 21:42:03.897231+00');
-INSERT INTO public.audit_records_20261225 VALUES ('2026-12-25 21:42:03.880359+00', -7282477635726177428, 'acme', 'support@acme.example', '80ae79be-7881-47fc-90b2-3d2425461c9b', 'mcp-client', 'default/shop', 'approvals/decide', 'calc_refund', 'pending', 0, '', 'support@acme.example', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 41966);
-INSERT INTO public.audit_records_20261225 VALUES ('2026-12-25 21:42:03.857845+00', 1053978471726723519, 'acme', '948582a6-ecc0-445c-870a-d8ab38552d67', '948582a6-ecc0-445c-870a-d8ab38552d67', '', 'default/weather', 'tools/call', 'get_weather', 'ok', 2965, '12bd08b5b9e9a51001f9c4d442d9ef13', '', '', 41971);
-INSERT INTO public.audit_records_20261225 VALUES ('2026-12-25 21:42:03.861175+00', 1053978471726723520, 'acme', 'support@acme.example', '80ae79be-7881-47fc-90b2-3d2425461c9b', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 5015, '49d9d9b428807f0c37c2015c325695d6', '', '{"order_id":"ORD-1001"}', 41971);
-INSERT INTO public.audit_records_20261225 VALUES ('2026-12-25 21:42:03.866653+00', 1053978471726723521, 'acme', 'support@acme.example', '80ae79be-7881-47fc-90b2-3d2425461c9b', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 2830, '3ee9e422edf2768cd60305d746d7e133', '', '{"order_id":"ORD-1001"}', 41971);
-INSERT INTO public.audit_records_20261225 VALUES ('2026-12-25 21:42:03.869934+00', 1053978471726723522, 'acme', 'support@acme.example', '80ae79be-7881-47fc-90b2-3d2425461c9b', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'limited', 72, '988a9c4cb2cf2dcfe36a616ee70a9f7b', '', '{"order_id":"ORD-1001"}', 41971);
-INSERT INTO public.audit_records_20261225 VALUES ('2026-12-25 21:42:03.87031+00', 1053978471726723523, 'acme', 'support@acme.example', '80ae79be-7881-47fc-90b2-3d2425461c9b', 'mcp-client', 'default/shop', 'tools/call', 'calc_refund', 'pending', 6022, 'f7f516f50e7f5b8159027402c3e321b5', '', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 41971);
-INSERT INTO public.authorization_codes VALUES ('\xa03376baedf6e6c51c541524d4f698b698f8dd6a1bbdb5daf4e0989197d77bf4', 'mcp-client', 'f8f26771-cafa-483a-a69b-9793e8367ff8', '80ae79be-7881-47fc-90b2-3d2425461c9b', 'http://localhost:3000/callback', '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-25 21:42:03.829227+00', '2026-12-25 21:52:03.794894+00');
-INSERT INTO public.browser_sessions VALUES ('\x8bcb4231c7acbedc0719c1b49d7490afe7393db14d4bcf5d36756328c6e653e5', 'f8f26771-cafa-483a-a69b-9793e8367ff8', '2026-12-28 21:42:03.897231+00');
-INSERT INTO public.client_descriptions VALUES ('PNWCKZWXKR5JZ54U7QYQUHDRFE', '', '', '0001-01-01 00:00:00+00', '0001-01-01 00:00:00+00', '2026-12-26 21:42:03.701755+00');
-INSERT INTO public.clients VALUES ('31e21ecc-2da2-4d9d-b160-2d06e73fd3ef', 'acme', 'admin', 'Nightly job', '$sha256$5LBfaERn7IPvywLd7IKuxfKbGkzVnrvQjDOquHR/MMs', '{}', '{client_credentials}', false, '2026-12-25 21:42:03.70024+00');
-INSERT INTO public.clients VALUES ('PNWCKZWXKR5JZ54U7QYQUHDRFE', NULL, 'registration', 'Editor', '$sha256$A4Hjpjo720NXu9uxDi9mb4mfkuyNsWl+9r9U5BuxVB0', '{http://localhost:3000/callback}', '{authorization_code}', false, '2026-12-25 21:42:03.701755+00');
-INSERT INTO public.clients VALUES ('mcp-client', NULL, 'admin', 'Demo client', '$argon2id$v=19$m=19456,t=2,p=1$j2FSZ14jGwl3gbtXM1OmTQ$QZkOVVlR92BsW3lZqaxgjTuGMHmKs6NdMz8FbJctdrc', '{http://localhost:3000/callback}', '{authorization_code,refresh_token}', true, '2026-12-25 21:42:03.460092+00');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 21:42:03.553187+00', 'acme', 'admin-token', 'tenant.update', 'acme', 'domains, labels', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 21:42:03.557204+00', 'closed', 'admin-token', 'tenant.create', 'closed', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 21:42:03.631283+00', 'acme', 'admin-token', 'user.create', 'support@acme.example', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 21:42:03.68175+00', 'acme', 'admin-token', 'user.create', 'former@acme.example', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 21:42:03.695158+00', 'acme', 'admin-token', 'idp.create', 'acme-login', 'https://login.acme.example', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 21:42:03.700921+00', 'acme', 'admin-token', 'client.create', '31e21ecc-2da2-4d9d-b160-2d06e73fd3ef', 'Nightly job', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 21:42:03.705656+00', 'acme', 'admin-token', 'key.create', '948582a6-ecc0-445c-870a-d8ab38552d67', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 21:42:03.708074+00', 'acme', 'admin-token', 'key.create', '27a28b41-00e8-4def-b226-214005cbb3a1', 'default/weather, support@acme.example', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 21:42:03.709621+00', 'acme', 'admin-token', 'key.create', '919e15a4-9980-4a8f-a733-1cefa10678d3', 'bundles/default/support, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 21:42:03.710836+00', 'acme', 'admin-token', 'key.create', 'e652db2a-4036-41c5-95bf-1f5eda48521e', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 21:42:03.71358+00', 'acme', 'admin-token', 'key.delete', 'e652db2a-4036-41c5-95bf-1f5eda48521e', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 21:42:03.785982+00', 'acme', 'support@acme.example', 'signin.ok', 'password', '', '127.0.0.1');
-INSERT INTO public.example_orders VALUES ('default', 'ORD-1001', 'Wireless headphones', 'shipped', 19900, 'CNY', 2, false);
-INSERT INTO public.example_orders VALUES ('default', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
-INSERT INTO public.example_orders VALUES ('default', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
-INSERT INTO public.example_orders VALUES ('default', 'ORD-1004', 'Engraved fountain pen', 'delivered', 52000, 'CNY', 3, true);
+ALTER TABLE ONLY public.audit_records ATTACH PARTITION public.audit_records_20261226 FOR VALUES FROM ('2026-12-26 00:00:00+00') TO ('2026-12-27 00:00:00+00');
+INSERT INTO public.access_changes VALUES (0, 'start', '', '2026-12-26 07:27:14.937837+00');
+INSERT INTO public.access_changes VALUES (1, 'tenant', 'acme', '2026-12-26 07:27:16.117943+00');
+INSERT INTO public.access_changes VALUES (2, 'tenant', 'closed', '2026-12-26 07:27:16.131714+00');
+INSERT INTO public.access_changes VALUES (3, 'revocation', 'da35a59c-721e-480e-9d9a-5112fc97e5d7', '2026-12-26 07:27:16.803941+00');
+INSERT INTO public.approvals VALUES ('YKLL7AE5DS7W2XIAL2HNUW73CS', 'acme', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', '\x8773d3482ab3d57f32504db43d66a7d66a1032a49b2bd9051cc3bdd3a31452a5', 'support@acme.example', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'calc_refund', '\x7b226f726465725f6964223a224f52442d31303031222c22726561736f6e223a22497420617272697665642062726f6b656e3a20e7a0b4e68d9f227d', '{}', 'approved', 'support@acme.example', '2026-12-26 07:27:17.283595+00', '2026-12-29 07:27:17.345854+00');
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.305537+00', 8062632263541309714, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'approvals/decide', 'calc_refund', 'pending', 0, '', 'support@acme.example', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 5359);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.219035+00', 2937010540996171936, 'acme', 'efb9d6a8-6415-47c5-9c3e-d5ac8bd9c96f', 'efb9d6a8-6415-47c5-9c3e-d5ac8bd9c96f', '', 'default/weather', 'tools/call', 'get_weather', 'ok', 22007, '74ed7aefd865357c15dfb1daa1852a0d', '', '', 5362);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.244938+00', 2937010540996171937, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 22196, 'dec7287faa58b50bc57fffc6665d1b6e', '', '{"order_id":"ORD-1001"}', 5362);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.272393+00', 2937010540996171938, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 3399, '00b00b66e51d8ed7c91b4fe4f931af29', '', '{"order_id":"ORD-1001"}', 5362);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.277202+00', 2937010540996171939, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'limited', 284, 'dcf25882f5c8e133b8edd3fe7fb7435c', '', '{"order_id":"ORD-1001"}', 5362);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.279095+00', 2937010540996171940, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'tools/call', 'calc_refund', 'pending', 7761, '22d13d6b0ddbbecebd6cf3a79cae7521', '', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 5362);
+INSERT INTO public.authorization_codes VALUES ('\x46b79c56caf4c3f1fd168bb8969880496482e2ef79cb0e1653fe6f87969b19d1', 'mcp-client', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'http://localhost:3000/callback', '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 07:27:17.168797+00', '2026-12-26 07:37:17.018167+00');
+INSERT INTO public.browser_sessions VALUES ('\x31a4e3f4fa7920d2754d55cf2871223203e0c74b67cbe48107d5f8a325350142', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', '2026-12-29 07:27:17.345854+00');
+INSERT INTO public.client_descriptions VALUES ('7SHMKJOUYMVDRBZSZG5VWSJ73M', '', '', '0001-01-01 00:00:00+00', '0001-01-01 00:00:00+00', '2026-12-29 07:27:17.345854+00');
+INSERT INTO public.clients VALUES ('72c2a23a-4401-4d37-b580-23ab8a77704e', 'acme', 'admin', 'Nightly job', '$sha256$oChOgXiV4IUvU9JkvxK+iH/7b0b1OchSVCTL+hRjePM', '{}', '{client_credentials}', false, '2026-12-26 07:27:16.738478+00');
+INSERT INTO public.clients VALUES ('7SHMKJOUYMVDRBZSZG5VWSJ73M', NULL, 'registration', 'Editor', '$sha256$C/Q0ncPhdSFx82KBokK8nuWEIwZQns/QO+9b+VBL8RA', '{http://localhost:3000/callback}', '{authorization_code}', false, '2026-12-26 07:27:16.745112+00');
+INSERT INTO public.clients VALUES ('mcp-client', NULL, 'admin', 'Demo client', '$argon2id$v=19$m=19456,t=2,p=1$z9aqR8S7P9m0yTR/+wKIxA$4066NPbsPibvQuQopBJujTiGyJUm6/zuPYc7EOtvF14', '{http://localhost:3000/callback}', '{authorization_code,refresh_token}', true, '2026-12-26 07:27:15.513452+00');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-26 07:27:16.116744+00', 'acme', 'admin-token', 'tenant.update', 'acme', 'domains, labels', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-26 07:27:16.13117+00', 'closed', 'admin-token', 'tenant.create', 'closed', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-26 07:27:16.373985+00', 'acme', 'admin-token', 'user.create', 'support@acme.example', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-26 07:27:16.625306+00', 'acme', 'admin-token', 'user.create', 'former@acme.example', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-26 07:27:16.695976+00', 'acme', 'admin-token', 'idp.create', 'acme-login', 'https://login.acme.example', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-26 07:27:16.73994+00', 'acme', 'admin-token', 'client.create', '72c2a23a-4401-4d37-b580-23ab8a77704e', 'Nightly job', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-26 07:27:16.771999+00', 'acme', 'admin-token', 'key.create', 'efb9d6a8-6415-47c5-9c3e-d5ac8bd9c96f', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-26 07:27:16.782245+00', 'acme', 'admin-token', 'key.create', '4fe15d30-4ccc-4bbb-860c-2c00dfb75129', 'default/weather, support@acme.example', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-26 07:27:16.787878+00', 'acme', 'admin-token', 'key.create', '68285e36-f19d-4aa2-b6e9-4106324a2831', 'bundles/default/support, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-26 07:27:16.792827+00', 'acme', 'admin-token', 'key.create', 'da35a59c-721e-480e-9d9a-5112fc97e5d7', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-26 07:27:16.803254+00', 'acme', 'admin-token', 'key.delete', 'da35a59c-721e-480e-9d9a-5112fc97e5d7', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-26 07:27:17.009276+00', 'acme', 'support@acme.example', 'signin.ok', 'password', '', '127.0.0.1');
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1001', 'Wireless headphones', 'shipped', 19900, 'CNY', 2, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1004', 'Engraved fountain pen', 'delivered', 52000, 'CNY', 3, true);
 INSERT INTO public.example_orders VALUES ('globex', 'ORD-2001', 'Standing desk', 'shipped', 129900, 'CNY', 1, false);
-INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-25 21:42:03.304789');
-INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-25 21:42:03.313232');
-INSERT INTO public.goose_db_version VALUES (3, 2, true, '2026-12-25 21:42:03.329164');
-INSERT INTO public.goose_db_version VALUES (4, 3, true, '2026-12-25 21:42:03.337107');
-INSERT INTO public.goose_db_version VALUES (5, 4, true, '2026-12-25 21:42:03.358821');
-INSERT INTO public.goose_db_version VALUES (6, 5, true, '2026-12-25 21:42:03.363071');
-INSERT INTO public.goose_db_version VALUES (7, 6, true, '2026-12-25 21:42:03.373595');
-INSERT INTO public.goose_db_version VALUES (8, 7, true, '2026-12-25 21:42:03.379563');
-INSERT INTO public.identity_providers VALUES ('acme-login', 'acme', 'https://login.acme.example', 'toolquay', '\x9ca39ca778a4e921bcda80ad22186519b78902abef498a921cc9a8966a5f508081adb0d9add440c2dd40bd9cd1cad94050875f6115ef5a3e9b62e5e6b17d344e07', '{sso.acme.example}', '', 'roles', false, false, true, '2026-12-25 21:42:03.691037+00');
-INSERT INTO public.limit_counters VALUES ('2027-01-01 00:00:00+00', '\x8b91012f51750fd02d180ad17aaf55cc', 2, 2, '2026-12-25 21:42:03.866783+00');
-INSERT INTO public.limit_counters VALUES ('2026-12-25 21:43:00+00', '\x7401379e10e1970d307701ad6c1850b4', 1, 1, '2026-12-25 21:42:03.899171+00');
-INSERT INTO public.refresh_tokens VALUES ('\x41c2cdf633861c2b482880fa3d7e7bb90ffa36f4199b6f504cbd8e6b21ff1e7f', '80ae79be-7881-47fc-90b2-3d2425461c9b', NULL, '2027-01-24 21:42:03.829227+00');
-INSERT INTO public.sessions VALUES ('b78b61a2-2bec-4d63-bec7-d3a69e5a159c', 'acme', '7aa637fc-5b51-40cc-82a4-290f717b4d00', NULL, '\xcd04b1b8d22ce0475be1e2a1106c281873fcb1e4b653d650be915837c398d79f', 'demo', 'default/weather', '{read:weather}', NULL, '2026-12-25 21:42:03.464366+00', NULL);
-INSERT INTO public.sessions VALUES ('948582a6-ecc0-445c-870a-d8ab38552d67', 'acme', NULL, NULL, '\xfe5658a1e9054288c01525e6d24e4e7bfb55605bb006db69c144c95841ec0d69', 'Reports', 'default/weather', '{read:weather}', NULL, '2026-12-25 21:42:03.705153+00', NULL);
-INSERT INTO public.sessions VALUES ('27a28b41-00e8-4def-b226-214005cbb3a1', 'acme', 'f8f26771-cafa-483a-a69b-9793e8367ff8', NULL, '\xa27e79cced71c56270b48715d33b2677d4cba417abea138a960bb146d7f09a0d', '', 'default/weather', '{read:weather}', '{get_weather}', '2026-12-25 21:42:03.707423+00', '2027-01-24 21:42:03.707423+00');
-INSERT INTO public.sessions VALUES ('919e15a4-9980-4a8f-a733-1cefa10678d3', 'acme', NULL, NULL, '\x6a9dd77734b175040f0639c0496ee0fd09004d06f06fdd250b17c884296129de', '', 'bundles/default/support', '{shop/read:orders,weather/read:weather}', NULL, '2026-12-25 21:42:03.709244+00', NULL);
-INSERT INTO public.sessions VALUES ('80ae79be-7881-47fc-90b2-3d2425461c9b', 'acme', 'f8f26771-cafa-483a-a69b-9793e8367ff8', 'mcp-client', NULL, '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-25 21:42:03.829227+00', '2027-03-25 21:42:03.829227+00');
-INSERT INTO public.signing_keys VALUES (1, '\x3aa30088a623ef9f38e947f19ef80dcf9689884989ccd15c119febb2a30c5d9a944d928c71a3d66a5c5b232d0da30313e4fcc539be13d11d22f87e6279b97c4a8baed6edc25bee34', '\x4c5690883e1e8c346cb23f023e1febb8b2988f587fc4ddd936213925d9852843', '2026-12-25 21:42:03.389129+00');
+INSERT INTO public.example_orders VALUES ('default', 'ORD-1001', 'Wireless headphones', 'shipped', 19900, 'CNY', 2, false);
+INSERT INTO public.example_orders VALUES ('default', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
+INSERT INTO public.example_orders VALUES ('default', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
+INSERT INTO public.example_orders VALUES ('default', 'ORD-1004', 'Engraved fountain pen', 'delivered', 52000, 'CNY', 3, true);
+INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-26 07:27:14.852999');
+INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-26 07:27:14.883738');
+INSERT INTO public.goose_db_version VALUES (3, 2, true, '2026-12-26 07:27:14.935114');
+INSERT INTO public.goose_db_version VALUES (4, 3, true, '2026-12-26 07:27:14.949961');
+INSERT INTO public.goose_db_version VALUES (5, 4, true, '2026-12-26 07:27:14.974565');
+INSERT INTO public.goose_db_version VALUES (6, 5, true, '2026-12-26 07:27:14.994453');
+INSERT INTO public.goose_db_version VALUES (7, 6, true, '2026-12-26 07:27:15.023558');
+INSERT INTO public.goose_db_version VALUES (8, 7, true, '2026-12-26 07:27:15.032609');
+INSERT INTO public.identity_providers VALUES ('acme-login', 'acme', 'https://login.acme.example', 'toolquay', '\x11c59665215ed89699d4927bd195d79a70e8c3691375e81ca7187515934c7a7867ebcd2b86493ddc3b2a216326c1e9e1e0fb44854391f6f7ebb26b37420ca1eeee', '{sso.acme.example}', '', 'roles', false, false, true, '2026-12-26 07:27:16.686557+00');
+INSERT INTO public.limit_counters VALUES ('2027-01-01 00:00:00+00', '\x8b91012f51750fd02d180ad17aaf55cc', 2, 2, '2026-12-26 07:27:17.272696+00');
+INSERT INTO public.limit_counters VALUES ('2026-12-26 07:28:00+00', '\xc2e066f80ea774913a62dcffd93e6e0d', 1, 1, '2026-12-26 07:27:17.354385+00');
+INSERT INTO public.refresh_tokens VALUES ('\x9f3edf58ece6924f796fb3e548e018f581e8167550257a5699481ec07f70064c', 'a59bde74-8375-4951-909d-1b84a17ffe1c', NULL, '2027-01-25 07:27:17.168797+00');
+INSERT INTO public.sessions VALUES ('34cc49e2-0363-4b0a-ac17-27894f3c4769', 'acme', 'd9aca16d-e87e-4689-bbf0-6f5e20ad1d25', NULL, '\x99925dd89a8a9daa01091cd96d878e626dc0cdea95edbd1c81f6e948072925c6', 'demo', 'default/weather', '{read:weather}', NULL, '2026-12-26 07:27:15.537339+00', NULL);
+INSERT INTO public.sessions VALUES ('efb9d6a8-6415-47c5-9c3e-d5ac8bd9c96f', 'acme', NULL, NULL, '\x789095f19525c98360561a8aeec790bd13934b63650812afd9686726b3d7935e', 'Reports', 'default/weather', '{read:weather}', NULL, '2026-12-26 07:27:16.770791+00', NULL);
+INSERT INTO public.sessions VALUES ('4fe15d30-4ccc-4bbb-860c-2c00dfb75129', 'acme', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', NULL, '\x95714ee3337d524f4f828e2aaa103987721c642fbb9dea45eadbf9ec8b8316e4', '', 'default/weather', '{read:weather}', '{get_weather}', '2026-12-26 07:27:16.780199+00', '2027-01-25 07:27:16.780199+00');
+INSERT INTO public.sessions VALUES ('68285e36-f19d-4aa2-b6e9-4106324a2831', 'acme', NULL, NULL, '\xe35e85d3a9be40acbe2c129b3d835353b0f4229aa5afe2359e30699db9d08c6d', '', 'bundles/default/support', '{shop/read:orders,weather/read:weather}', NULL, '2026-12-26 07:27:16.78735+00', NULL);
+INSERT INTO public.sessions VALUES ('a59bde74-8375-4951-909d-1b84a17ffe1c', 'acme', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', 'mcp-client', NULL, '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 07:27:17.168797+00', '2027-03-26 07:27:17.168797+00');
+INSERT INTO public.signing_keys VALUES (1, '\x7af3c871fdbafb11cb4d2f8f4ad03cc8c027157a784709ca5eafc3e85f739baac8b597267579a68ee63f2548af91355c21097869d8bafd21c144dc1f9facfca540b221efcb457b4e', '\x4c5690883e1e8c346cb23f023e1febb8b2988f587fc4ddd936213925d9852843', '2026-12-26 07:27:15.066483+00');
 INSERT INTO public.tenant_domains VALUES ('sso.acme.example', 'acme');
-INSERT INTO public.tenants VALUES ('default', '{}', false, '2026-12-25 21:42:03.313232+00');
-INSERT INTO public.tenants VALUES ('globex', '{}', false, '2026-12-25 21:42:03.460092+00');
-INSERT INTO public.tenants VALUES ('acme', '{"plan": "pro"}', false, '2026-12-25 21:42:03.460092+00');
-INSERT INTO public.tenants VALUES ('closed', '{}', true, '2026-12-25 21:42:03.55604+00');
-INSERT INTO public.usage_daily VALUES ('2026-12-25', 'acme', 'default/shop', 'calc_refund', 'pending', 1);
-INSERT INTO public.usage_daily VALUES ('2026-12-25', 'acme', 'default/shop', 'query_order', 'limited', 1);
-INSERT INTO public.usage_daily VALUES ('2026-12-25', 'acme', 'default/shop', 'query_order', 'ok', 2);
-INSERT INTO public.usage_daily VALUES ('2026-12-25', 'acme', 'default/weather', 'get_weather', 'ok', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-25 21:00:00+00', 'acme', 'default/shop', 'limited', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-25 21:00:00+00', 'acme', 'default/shop', 'ok', 2);
-INSERT INTO public.usage_hourly VALUES ('2026-12-25 21:00:00+00', 'acme', 'default/shop', 'pending', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-25 21:00:00+00', 'acme', 'default/weather', 'ok', 1);
-INSERT INTO public.users VALUES ('f8f26771-cafa-483a-a69b-9793e8367ff8', 'acme', 'support@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$wVAKzRdygvGmoHI7/JE2UQ$5xqauXIxdFYU0mxdu4cRvO6qIXAEmLm4Z5jX4B1rapM', '', '', '{support}', true, false, false, '2026-12-25 21:42:03.629409+00');
-INSERT INTO public.users VALUES ('138eb0b0-d826-4aa4-8f1b-4df92e13349f', 'acme', 'former@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$hf9V6xAJzRGymoIMsw62uQ$wPWNtCA8q7uT7nYws1j8K2+OV1jdgEa2j8tzs9iM0Zo', '', '', '{}', false, false, true, '2026-12-25 21:42:03.680654+00');
-INSERT INTO public.users VALUES ('7aa637fc-5b51-40cc-82a4-290f717b4d00', 'acme', 'demo@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$j2FSZ14jGwl3gbtXM1OmTQ$QZkOVVlR92BsW3lZqaxgjTuGMHmKs6NdMz8FbJctdrc', '', '', '{}', false, false, false, '2026-12-25 21:42:03.460092+00');
-INSERT INTO public.users VALUES ('57136a0b-4688-4027-bb20-25e405b7615f', 'globex', 'demo@globex.example', '$argon2id$v=19$m=19456,t=2,p=1$j2FSZ14jGwl3gbtXM1OmTQ$QZkOVVlR92BsW3lZqaxgjTuGMHmKs6NdMz8FbJctdrc', '', '', '{}', false, false, false, '2026-12-25 21:42:03.460092+00');
+INSERT INTO public.tenants VALUES ('default', '{}', false, '2026-12-26 07:27:14.883738+00');
+INSERT INTO public.tenants VALUES ('globex', '{}', false, '2026-12-26 07:27:15.513452+00');
+INSERT INTO public.tenants VALUES ('acme', '{"plan": "pro"}', false, '2026-12-26 07:27:15.513452+00');
+INSERT INTO public.tenants VALUES ('closed', '{}', true, '2026-12-26 07:27:16.128168+00');
+INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'calc_refund', 'pending', 1);
+INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'query_order', 'limited', 1);
+INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'query_order', 'ok', 2);
+INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/weather', 'get_weather', 'ok', 1);
+INSERT INTO public.usage_hourly VALUES ('2026-12-26 07:00:00+00', 'acme', 'default/shop', 'limited', 1);
+INSERT INTO public.usage_hourly VALUES ('2026-12-26 07:00:00+00', 'acme', 'default/shop', 'ok', 2);
+INSERT INTO public.usage_hourly VALUES ('2026-12-26 07:00:00+00', 'acme', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_hourly VALUES ('2026-12-26 07:00:00+00', 'acme', 'default/weather', 'ok', 1);
+INSERT INTO public.users VALUES ('6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', 'acme', 'support@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$X4gYkCb/SO4WW3GxGDCNqA$QJzTagJUE8YiuuJlK1/0oFcG9jZeJ+sxq2zQOSTrtBM', '', '', '{support}', true, false, false, '2026-12-26 07:27:16.367654+00');
+INSERT INTO public.users VALUES ('82fd1330-e608-4bf1-9362-78ef036d12e8', 'acme', 'former@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$Knyw51ryopo+qNuRxjLJAQ$Wj0dYCIgjgUPEapMHCPUXuFekV3EumrkROv35LQo15s', '', '', '{}', false, false, true, '2026-12-26 07:27:16.623607+00');
+INSERT INTO public.users VALUES ('d9aca16d-e87e-4689-bbf0-6f5e20ad1d25', 'acme', 'demo@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$z9aqR8S7P9m0yTR/+wKIxA$4066NPbsPibvQuQopBJujTiGyJUm6/zuPYc7EOtvF14', '', '', '{}', true, false, false, '2026-12-26 07:27:15.513452+00');
+INSERT INTO public.users VALUES ('164b6420-2fde-41a1-8913-91c50c211f39', 'globex', 'demo@globex.example', '$argon2id$v=19$m=19456,t=2,p=1$z9aqR8S7P9m0yTR/+wKIxA$4066NPbsPibvQuQopBJujTiGyJUm6/zuPYc7EOtvF14', '', '', '{}', true, false, false, '2026-12-26 07:27:15.513452+00');
+INSERT INTO public.users VALUES ('d8de91e7-9cce-45b6-a8bc-82cacd797403', 'default', 'admin@platform.example', '$argon2id$v=19$m=19456,t=2,p=1$z9aqR8S7P9m0yTR/+wKIxA$4066NPbsPibvQuQopBJujTiGyJUm6/zuPYc7EOtvF14', '', '', '{}', false, true, false, '2026-12-26 07:27:15.513452+00');
 SELECT pg_catalog.setval('public.events_id_seq', 12, true);
 SELECT pg_catalog.setval('public.goose_db_version_id_seq', 8, true);
 ALTER TABLE ONLY public.access_changes
@@ -507,8 +513,8 @@ ALTER TABLE ONLY public.audit_begun
     ADD CONSTRAINT audit_begun_pkey PRIMARY KEY ("time", id);
 ALTER TABLE ONLY public.audit_records
     ADD CONSTRAINT audit_records_pkey PRIMARY KEY ("time", id);
-ALTER TABLE ONLY public.audit_records_20261225
-    ADD CONSTRAINT audit_records_20261225_pkey PRIMARY KEY ("time", id);
+ALTER TABLE ONLY public.audit_records_20261226
+    ADD CONSTRAINT audit_records_20261226_pkey PRIMARY KEY ("time", id);
 ALTER TABLE ONLY public.authorization_codes
     ADD CONSTRAINT authorization_codes_pkey PRIMARY KEY (hash);
 ALTER TABLE ONLY public.browser_sessions
@@ -555,9 +561,9 @@ CREATE INDEX approvals_expires_at_idx ON public.approvals USING btree (expires_a
 CREATE INDEX approvals_subject_expires_at_idx ON public.approvals USING btree (subject, expires_at);
 CREATE INDEX approvals_tenant_created_at_idx ON public.approvals USING btree (tenant, created_at);
 CREATE INDEX audit_records_tenant_time_id_idx ON ONLY public.audit_records USING btree (tenant, "time", id);
-CREATE INDEX audit_records_20261225_tenant_time_id_idx ON public.audit_records_20261225 USING btree (tenant, "time", id);
+CREATE INDEX audit_records_20261226_tenant_time_id_idx ON public.audit_records_20261226 USING btree (tenant, "time", id);
 CREATE INDEX audit_records_written_by_idx ON ONLY public.audit_records USING btree (written_by);
-CREATE INDEX audit_records_20261225_written_by_idx ON public.audit_records_20261225 USING btree (written_by);
+CREATE INDEX audit_records_20261226_written_by_idx ON public.audit_records_20261226 USING btree (written_by);
 CREATE INDEX authorization_codes_client_id_idx ON public.authorization_codes USING btree (client_id);
 CREATE INDEX authorization_codes_expires_at_idx ON public.authorization_codes USING btree (expires_at);
 CREATE INDEX authorization_codes_user_id_idx ON public.authorization_codes USING btree (user_id);
@@ -583,13 +589,14 @@ CREATE INDEX usage_hourly_tenant_hour_idx ON public.usage_hourly USING btree (te
 CREATE UNIQUE INDEX users_federated ON public.users USING btree (tenant, issuer, subject) WHERE (issuer <> ''::text);
 CREATE UNIQUE INDEX users_local_email ON public.users USING btree (lower(email)) WHERE (issuer = ''::text);
 CREATE INDEX users_tenant_lower_id_idx ON public.users USING btree (tenant, lower(email), id);
-ALTER INDEX public.audit_records_pkey ATTACH PARTITION public.audit_records_20261225_pkey;
-ALTER INDEX public.audit_records_tenant_time_id_idx ATTACH PARTITION public.audit_records_20261225_tenant_time_id_idx;
-ALTER INDEX public.audit_records_written_by_idx ATTACH PARTITION public.audit_records_20261225_written_by_idx;
+ALTER INDEX public.audit_records_pkey ATTACH PARTITION public.audit_records_20261226_pkey;
+ALTER INDEX public.audit_records_tenant_time_id_idx ATTACH PARTITION public.audit_records_20261226_tenant_time_id_idx;
+ALTER INDEX public.audit_records_written_by_idx ATTACH PARTITION public.audit_records_20261226_written_by_idx;
 CREATE TRIGGER count_usage AFTER INSERT ON public.audit_records REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION public.count_usage();
+CREATE TRIGGER end_codes_and_sign_ins AFTER UPDATE OF disabled ON public.tenants FOR EACH ROW WHEN ((new.disabled AND (NOT old.disabled))) EXECUTE FUNCTION public.end_sign_ins();
+CREATE TRIGGER end_codes_and_sign_ins AFTER UPDATE ON public.users FOR EACH ROW WHEN ((new.disabled OR (new.password_hash <> old.password_hash))) EXECUTE FUNCTION public.end_sign_ins();
 CREATE TRIGGER end_sessions AFTER UPDATE OF disabled ON public.tenants FOR EACH ROW WHEN ((new.disabled AND (NOT old.disabled))) EXECUTE FUNCTION public.end_sessions();
 CREATE TRIGGER end_sessions AFTER UPDATE OF disabled ON public.users FOR EACH ROW WHEN ((new.disabled AND (NOT old.disabled))) EXECUTE FUNCTION public.end_sessions();
-CREATE TRIGGER end_sign_ins AFTER UPDATE ON public.users FOR EACH ROW WHEN ((new.disabled OR (new.password_hash <> old.password_hash))) EXECUTE FUNCTION public.end_sign_ins();
 CREATE CONSTRAINT TRIGGER log_change AFTER UPDATE ON public.sessions DEFERRABLE INITIALLY DEFERRED FOR EACH ROW WHEN (((((((((old.tenant IS DISTINCT FROM new.tenant) OR (old.user_id IS DISTINCT FROM new.user_id)) OR (old.client_id IS DISTINCT FROM new.client_id)) OR (old.key_hash IS DISTINCT FROM new.key_hash)) OR (old.server IS DISTINCT FROM new.server)) OR (old.scopes IS DISTINCT FROM new.scopes)) OR (old.tools IS DISTINCT FROM new.tools)) OR (new.expires_at < COALESCE(old.expires_at, 'infinity'::timestamp with time zone)) OR (old.expires_at < now()))) EXECUTE FUNCTION public.log_access_change('session');
 CREATE CONSTRAINT TRIGGER log_change AFTER UPDATE ON public.tenants DEFERRABLE INITIALLY DEFERRED FOR EACH ROW WHEN (((old.labels IS DISTINCT FROM new.labels) OR (old.disabled IS DISTINCT FROM new.disabled))) EXECUTE FUNCTION public.log_access_change('tenant');
 CREATE CONSTRAINT TRIGGER log_change AFTER UPDATE ON public.users DEFERRABLE INITIALLY DEFERRED FOR EACH ROW WHEN ((((((old.email IS DISTINCT FROM new.email) OR (old.groups IS DISTINCT FROM new.groups)) OR (old.admin IS DISTINCT FROM new.admin)) OR (old.platform_admin IS DISTINCT FROM new.platform_admin)) OR (old.disabled IS DISTINCT FROM new.disabled))) EXECUTE FUNCTION public.log_access_change('user');
