@@ -11,17 +11,13 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/toolquay/toolquay/internal/saved"
 )
 
 const (
-	maxFileBytes = 16 << 20 // ~/.claude.json also holds history
-	maxServers   = 1000
-	// maxDepth protects the parser's stack. Brackets in strings count, so it is generous.
-	maxDepth = 10_000
+	maxFileMiB = 16 // ~/.claude.json also holds history
+	maxServers = 1000
 )
 
 type entries map[string]jsontext.Value
@@ -128,44 +124,17 @@ func readEntries(file io.Reader) ([]namedEntry, error) {
 	return all, nil
 }
 
-// readStandardJSON drops a byte-order mark, comments and trailing commas.
 func readStandardJSON(file io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxFileBytes+1))
+	text, err := saved.Text(file, maxFileMiB)
 	switch {
 	case err != nil:
 		return nil, err
-	case len(text) > maxFileBytes:
-		return nil, fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, errors.New("it is empty")
-	case nestsTooDeeply(text):
-		return nil, fmt.Errorf("it nests deeper than %d levels", maxDepth)
 	}
-	// The parser wants a last comment to end in a newline.
-	if text, err = hujson.Standardize(append(text, '\n')); err != nil {
-		// Only the place is given, since the parser's message may quote a credential.
-		var line, column int
-		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
-		return nil, fmt.Errorf(`it is not valid JSON at line %d, column %d; look for a missing comma, quote or bracket, or a \ that is not doubled`, line, column)
-	}
-	return text, nil
-}
-
-func nestsTooDeeply(text []byte) bool {
-	depth := 0
-	for _, b := range text {
-		switch b {
-		case '{', '[':
-			if depth++; depth > maxDepth {
-				return true
-			}
-		case '}', ']':
-			depth = max(depth-1, 0)
-		}
-	}
-	return false
+	return saved.JSON(text)
 }
 
 // decode takes keys in any letter case. Its errors say where, and quote no value.

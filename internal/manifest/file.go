@@ -2,7 +2,7 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,35 +11,34 @@ import (
 	"regexp"
 
 	yamlv2 "go.yaml.in/yaml/v2"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/toolquay/toolquay/internal/printable"
+	"github.com/toolquay/toolquay/internal/saved"
 )
 
 const (
-	maxFileBytes = 16 << 20
+	maxFileMiB   = 16
 	maxErrorText = 1000
 )
 
-// readFile returns a file's objects, or one line that names the file and what is wrong in it. A
-// file that was only found in a folder may be something else altogether, such as a package.json.
-func readFile(path string, named bool, log *slog.Logger) (Set, error) {
+// readFile returns a file's objects, or one line that names the file and what is wrong in it.
+// Unless it is known to be for manifests, it may be something else altogether, such as a package.json.
+func readFile(path string, known bool, log *slog.Logger) (Set, error) {
 	documents, err := readDocuments(path)
 	if err != nil {
 		return nil, fileError(path, err)
 	}
-	if named && len(documents) == 0 {
+	if known && len(documents) == 0 {
 		log.Warn("the file is empty", "file", path)
 	}
 	var objects Set
 	for i, content := range documents {
 		fields, _ := content.(map[string]any)
 		document := &unstructured.Unstructured{Object: fields}
-		if !named && fields["apiVersion"] == nil && fields["kind"] == nil && fields["spec"] == nil {
+		if !known && fields["apiVersion"] == nil && fields["kind"] == nil && fields["spec"] == nil {
 			log.Warn("skipping a document that is not a manifest", "file", path)
 			continue
 		}
@@ -69,8 +68,9 @@ func readDocuments(path string) (documents []any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	encoded := [][]byte{text}
-	if !json.Valid(text) {
+	standard, err := saved.JSON(text)
+	encoded := [][]byte{standard}
+	if err != nil {
 		if encoded, err = yamlToJSON(text); err != nil {
 			return nil, err
 		}
@@ -96,20 +96,17 @@ func readText(path string) ([]byte, error) {
 		return nil, errors.Unwrap(err) // the caller names the file
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxFileBytes+1))
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("the file is larger than %d MiB", maxFileBytes>>20)
-	}
-	return text, err
+	return saved.Text(file, maxFileMiB)
 }
 
 // yamlToJSON reads the file as one stream, so that line numbers in errors are the file's own.
 func yamlToJSON(text []byte) (documents [][]byte, err error) {
-	stream := yamlv2.NewDecoder(bytes.NewReader(text))
-	stream.SetStrict(true)
+	// Values are read as kubectl reads them. Only the later parser tells a key that is given twice
+	// from one that overrides what `<<` brought in.
+	stream, checker := yamlv2.NewDecoder(bytes.NewReader(text)), yamlv3.NewDecoder(bytes.NewReader(text))
 	for {
 		var document any
-		if err := stream.Decode(&document); errors.Is(err, io.EOF) {
+		if err := cmp.Or(stream.Decode(&document), checker.Decode(new(any))); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
 			return nil, withHint(err, text)

@@ -107,7 +107,8 @@ func (f *Files) reload(found listing) (errs []error) {
 	var all Set
 	for _, path := range slices.Sorted(maps.Keys(found)) {
 		if found[path] != f.read[path] {
-			if objects, err := readFile(path, found[path].named, f.log); err != nil {
+			known := found[path].named || len(f.lastGood[path]) > 0
+			if objects, err := readFile(path, known, f.log); err != nil {
 				errs = append(errs, err)
 			} else {
 				f.lastGood[path] = objects

@@ -55,6 +55,8 @@ func TestManifestIsReadHoweverItWasSaved(t *testing.T) {
 		"exported.yaml":  notes + "status: {url: stale}\n",
 		"in-a-mix.yaml":  "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: other}\n---\n" + notes,
 		"tabs.json":      "\ufeff" + asJSON,
+		"comments.json":  "// notes\n" + strings.Replace(asJSON, `"./notes"]`, `"./notes", /* or so */],`, 1),
+		"merged.yaml":    header + "metadata: {name: notes}\nspec:\n  <<: {title: Other, command: [./notes]}\n  title: Café 🗒\n",
 		"in-a-list.json": `{"apiVersion": "v1", "kind": "List", "items": [` + asJSON + `]}`,
 	} {
 		dir := t.TempDir()
@@ -79,7 +81,7 @@ func TestBadManifestIsRefusedInOneLineWithFileAndField(t *testing.T) {
 		{notes + "  port: 65536\n", "spec.port: Invalid value"},
 		{notes + "  access: {tenantSelector: {}}\n", "spec.access.tenantSelector: Invalid value"},
 		{notes + "  env: [{name: A}, {name: A}]\n", "spec.env[1]: Duplicate value"},
-		{notes + "  title: again\n", `line 7: key "title" already set`},
+		{notes + "  title: again\n", `line 7: mapping key "title" already defined`},
 		{notes + "---\n" + header + "\tspec: {}\n", "line 10 has a tab"},
 		{strings.Replace(notes, "kind: ", "kind:\u00a0", 1), "line 2 has a tab or a no-break space"},
 		{notes + "---\n" + notes, "MCPServer default/notes is declared twice"},
@@ -96,7 +98,7 @@ func TestBadManifestIsRefusedInOneLineWithFileAndField(t *testing.T) {
 		{`{"kind": "Secret", "kind": "Secret"}`, `duplicate field "kind"`},
 		{secret + "stringdata: {key: hunter2}\n", `unknown field "stringdata"`},
 		{secret + "data: {key: hunter2!}\n", "base64"},
-		{strings.Repeat("#", maxFileBytes+1), "larger than 16 MiB"},
+		{strings.Repeat("#", maxFileMiB<<20+1), "larger than 16 MiB"},
 		{strings.Repeat("[", 10_001), "exceeded max depth"},
 	} {
 		path := write(t, t.TempDir(), "bad.yaml", test.content)
@@ -160,6 +162,8 @@ func TestEditsAreFollowed(t *testing.T) {
 	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, path) || !strings.Contains(got, "spec.replica") {
 		t.Errorf("log = %q, want one line with the file and the field", got)
 	}
+	write(t, dir, "notes.yaml", "just words")
+	expect("overwritten with something else", 2, two, other)
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}

@@ -12,12 +12,15 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/toolquay/toolquay/internal/saved"
 )
 
-// maxRefChain bounds references that lead straight to other references.
-const maxRefChain = 32
+const (
+	maxDocumentMiB = 32
+	// maxRefChain bounds references that lead straight to other references.
+	maxRefChain = 32
+)
 
 // document is a description as plain JSON values. Typed loaders refuse a whole description for one
 // broken reference, and round its numbers; here a fault spoils only the operations that meet it.
@@ -35,17 +38,12 @@ func field[T any](parent object, key string) T {
 	return value
 }
 
-func parseDocument(saved []byte) (*document, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+func parseDocument(file io.Reader) (*document, error) {
+	text, err := saved.Text(file, maxDocumentMiB)
 	if err != nil {
 		return nil, err
 	}
-	var value any
-	if json.Valid(text) {
-		value, err = jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	} else {
-		value, err = parseYAML(text)
-	}
+	value, err := parseJSONOrYAML(text)
 	if err != nil {
 		return nil, fmt.Errorf("it is neither JSON nor YAML: %w", err)
 	}
@@ -64,6 +62,17 @@ func parseDocument(saved []byte) (*document, error) {
 	default:
 		return nil, fmt.Errorf("it is OpenAPI %v, and only 3.0 and 3.1 are read", root["openapi"])
 	}
+}
+
+func parseJSONOrYAML(text []byte) (any, error) {
+	if !json.Valid(text) { // taking out comments needs many times the memory of the text
+		standard, err := saved.JSON(text)
+		if err != nil {
+			return parseYAML(text)
+		}
+		text = standard
+	}
+	return jsonschema.UnmarshalJSON(bytes.NewReader(text))
 }
 
 // parseYAML reads the one document that is not empty.

@@ -13,7 +13,7 @@ import (
 
 func toolsOf(t *testing.T, description string) ([]*operation, string) {
 	t.Helper()
-	document, err := parseDocument([]byte(description))
+	document, err := parseDocument(strings.NewReader(description))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +101,7 @@ func TestNamesInAnotherScriptStayIntelligible(t *testing.T) {
 func TestADescriptionIsReadHoweverItWasSaved(t *testing.T) {
 	const asYAML, asJSON = "openapi: 3.1.0\npaths:\n  /a:\n    get: {}\n", `{"openapi": "3.1.0", "paths": {"\/a": {"GET": {}}}}`
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(asJSON)
-	for _, saved := range []string{asJSON, "\ufeff" + asJSON, wide, strings.ReplaceAll(asYAML, "\n", "\r\n"), "---\n# notes\n---\n" + asYAML + "---\n"} {
+	for _, saved := range []string{asJSON, "\ufeff" + asJSON, wide, "// notes\n" + asJSON, strings.ReplaceAll(asYAML, "\n", "\r\n"), "---\n# notes\n---\n" + asYAML + "---\n"} {
 		if operations, warnings := toolsOf(t, saved); len(operations) != 1 || operations[0].tool.Name != "get_a" {
 			t.Errorf("%q gave %d tools and %q", saved, len(operations), warnings)
 		}
@@ -110,7 +110,7 @@ func TestADescriptionIsReadHoweverItWasSaved(t *testing.T) {
 		`swagger: "2.0"`: "Swagger 2.0", "openapi: 3.10.0": "only 3.0 and 3.1", "<html>": "no `openapi` field", "a: [": "neither JSON nor YAML",
 		asYAML + "---\n" + asYAML: "second document",
 	} {
-		if _, err := parseDocument([]byte(saved)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseDocument(strings.NewReader(saved)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", saved, err, want)
 		}
 	}

@@ -23,7 +23,6 @@ import (
 )
 
 const (
-	maxDocumentBytes    = 32 << 20
 	fetchTimeout        = time.Minute
 	maxInstructionRunes = 1000
 	// metaWarnings is where the operator's handshake looks for what to put in status.
@@ -67,11 +66,7 @@ func (s *Server) Serve(reply *wire.Reply, request *wire.Request) error {
 }
 
 func (s *Server) load(ctx context.Context) error {
-	saved, err := s.read(ctx)
-	if err != nil {
-		return err
-	}
-	document, err := parseDocument(saved)
+	document, err := s.read(ctx)
 	if err != nil {
 		return err
 	}
@@ -82,9 +77,9 @@ func (s *Server) load(ctx context.Context) error {
 	return nil
 }
 
-func (s *Server) read(ctx context.Context) ([]byte, error) {
+func (s *Server) read(ctx context.Context) (*document, error) {
 	if s.settings.URL == "" {
-		return s.document, nil
+		return parseDocument(bytes.NewReader(s.document))
 	}
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
@@ -96,7 +91,7 @@ func (s *Server) read(ctx context.Context) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("its URL answered %s", statusOf(response))
 	}
-	return remote.ReadBody(response, maxDocumentBytes)
+	return parseDocument(response.Body)
 }
 
 func (s *Server) build(document *document) *mcp.Server {
