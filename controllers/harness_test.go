@@ -3,6 +3,7 @@ package controllers_test
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -31,6 +32,7 @@ import (
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/controllers"
+	"github.com/toolquay/toolquay/internal/bridgeconf"
 	"github.com/toolquay/toolquay/internal/kubetest"
 	"github.com/toolquay/toolquay/internal/seal"
 	"github.com/toolquay/toolquay/internal/site"
@@ -206,6 +208,7 @@ func (w *world) reconcile(server *v1alpha1.MCPServer) {
 type upstream struct {
 	port    int
 	broken  atomic.Bool
+	crashed atomic.Bool                  // it says so as the bridge of a stdio server would
 	request atomic.Pointer[http.Request] // the last one
 }
 
@@ -219,6 +222,14 @@ func (w *world) upstream() *upstream {
 	u := new(upstream)
 	listening := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		u.request.Store(r.Clone(context.Background()))
+		if r.URL.Path == bridgeconf.ReportPath {
+			var report bridgeconf.Report
+			if u.crashed.Load() {
+				report.LastCrash = "the disk is full"
+			}
+			_, _ = rw.Write(must(json.Marshal(report)))
+			return
+		}
 		if u.broken.Load() {
 			http.Error(rw, "the index is damaged", http.StatusInternalServerError)
 			return

@@ -47,6 +47,8 @@ type pass struct {
 	// missing, if set, is a Secret or ConfigMap that new pods could not start without.
 	missing error
 	asleep  bool
+	// lastCrash stays in the Ready condition, although the server is well again.
+	lastCrash string
 
 	requeueAfter time.Duration
 }

@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/toolquay/toolquay/api/identity"
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/probe"
@@ -29,13 +27,16 @@ const (
 	handshakeInterval     = 5 * time.Minute
 	// pinnedHandshakeInterval is how soon the status names a changed tool. Gateways do not wait for it.
 	pinnedHandshakeInterval = 15 * time.Second
-	maxHandshakeBackoff     = 30 * time.Second
+	// stdioCheckupInterval is how soon it shows a crashed process. Most such checkups need no handshake.
+	stdioCheckupInterval = 30 * time.Second
+	maxHandshakeBackoff  = 30 * time.Second
 )
 
 // handshake brings the latest handshake with one of the ready pods into the status.
 func (r *serverReconciler) handshake(ctx context.Context, p *pass, ready []catalog.Pod) error {
 	latest := r.handshakes.latest(ctx, p.server, p.revision, ready)
 	p.lookAgainIn(latest.due.Sub(r.now()))
+	p.lastCrash = latest.lastCrash
 	status := &p.server.Status
 	switch {
 	case latest.answer != nil:
@@ -68,10 +69,12 @@ type attempts struct {
 	pod      string             // the UID of the last one asked
 	cancel   context.CancelFunc // set while one runs
 
-	answer   *v1alpha1.Handshake
-	err      error
-	failures int // in a row
-	due      time.Time
+	answer    *v1alpha1.Handshake
+	answered  time.Time
+	lastCrash string
+	err       error
+	failures  int // in a row
+	due       time.Time
 }
 
 func newHandshakes(config Config) *handshakes {
@@ -107,14 +110,17 @@ func (h *handshakes) latest(ctx context.Context, server *v1alpha1.MCPServer, rev
 	}
 	podRemains := slices.ContainsFunc(ready, func(pod catalog.Pod) bool { return pod.UID == state.pod })
 	if state.cancel == nil && (!podRemains || !h.config.Now().Before(state.due)) {
-		pod := ready[state.failures%len(ready)]
-		timeout := handshakeTimeout
-		if server.Spec.Transport == v1alpha1.TransportStdio {
-			timeout = stdioHandshakeTimeout
+		checkup := probe.Checkup{
+			Pod:    ready[state.failures%len(ready)],
+			Stdio:  server.Spec.Transport == v1alpha1.TransportStdio,
+			Pinned: len(server.Spec.Pins) > 0,
 		}
-		state.pod = pod.UID
+		if checkup.Pod.UID == state.pod {
+			checkup.Answered = state.answered
+		}
+		state.pod = checkup.Pod.UID
 		ctx, state.cancel = context.WithCancel(ctx)
-		go h.run(ctx, key, state, pod, timeout)
+		go h.run(ctx, key, state, checkup)
 	}
 	return *state
 }
@@ -132,19 +138,23 @@ func (a *attempts) stop() {
 	}
 }
 
-func (h *handshakes) run(ctx context.Context, server client.ObjectKey, state *attempts, pod catalog.Pod, timeout time.Duration) {
-	answer, err := h.ask(ctx, workload.Ref(server), pod, timeout)
+func (h *handshakes) run(ctx context.Context, server client.ObjectKey, state *attempts, checkup probe.Checkup) {
+	timeout, interval := handshakeTimeout, handshakeInterval
+	if checkup.Stdio {
+		timeout, interval = stdioHandshakeTimeout, stdioCheckupInterval
+	}
+	findings, err := h.ask(ctx, workload.Ref(server), checkup, timeout)
+	now := h.config.Now()
 
 	h.mu.Lock()
 	cancel := state.cancel
 	defer cancel()
-	state.cancel, state.err = nil, err
-	if err == nil {
-		state.answer, state.failures = &answer, 0
-		state.due = h.config.Now().Add(handshakeInterval)
-	} else {
-		state.answer, state.failures = nil, state.failures+1
-		state.due = h.config.Now().Add(min(time.Duration(state.failures)*time.Second, maxHandshakeBackoff))
+	state.cancel, state.err, state.lastCrash, state.due = nil, err, findings.LastCrash, now.Add(interval)
+	if err != nil {
+		state.answer, state.answered, state.failures = nil, time.Time{}, state.failures+1
+		state.due = now.Add(min(time.Duration(state.failures)*time.Second, maxHandshakeBackoff))
+	} else if findings.Handshake != nil {
+		state.answer, state.answered, state.failures = findings.Handshake, now, 0
 	}
 	h.mu.Unlock()
 
@@ -154,20 +164,16 @@ func (h *handshakes) run(ctx context.Context, server client.ObjectKey, state *at
 	}
 }
 
-func (h *handshakes) ask(ctx context.Context, server catalog.Ref, pod catalog.Pod, timeout time.Duration) (v1alpha1.Handshake, error) {
+func (h *handshakes) ask(ctx context.Context, server catalog.Ref, checkup probe.Checkup, timeout time.Duration) (_ probe.Findings, err error) {
 	if err := h.slots.Acquire(ctx, 1); err != nil {
-		return v1alpha1.Handshake{}, err
+		return probe.Findings{}, err
 	}
 	defer h.slots.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	platform, err := h.config.Identity.Sign(h.config.Site.ServerURL(server), nil)
-	if err != nil {
-		return v1alpha1.Handshake{}, err
+	if checkup.Identity, err = h.config.Identity.Sign(h.config.Site.ServerURL(server), nil); err != nil {
+		return probe.Findings{}, err
 	}
-	return probe.Handshake(ctx, "http://"+pod.Addr+pod.Path, http.Header{
-		"Host":                  {pod.Host()},
-		identity.HeaderIdentity: {platform},
-	})
+	return checkup.Run(ctx, h.config.Now())
 }

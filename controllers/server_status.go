@@ -84,13 +84,16 @@ func (r *serverReconciler) settle(ctx context.Context, before *v1alpha1.MCPServe
 
 // setReady sets Ready, and beside it the conditions that GitOps tools go by.
 func (p *pass) setReady(cause *notReady) {
+	const answered = "the server has answered an MCP handshake"
 	switch {
 	case cause != nil:
 		p.setCondition(v1alpha1.ConditionReady, false, cause.reason, cause.message)
 	case p.asleep:
 		p.setCondition(v1alpha1.ConditionReady, true, "Sleeping", "the next call wakes the server")
+	case p.lastCrash != "":
+		p.setCondition(v1alpha1.ConditionReady, true, "Available", answered+"; "+p.lastCrash)
 	default:
-		p.setCondition(v1alpha1.ConditionReady, true, "Available", "the server has answered an MCP handshake")
+		p.setCondition(v1alpha1.ConditionReady, true, "Available", answered)
 	}
 	p.flag(v1alpha1.ConditionReconciling, cause != nil && (cause.kind == progressing || cause.kind == failing), cause)
 	p.flag(v1alpha1.ConditionStalled, cause != nil && cause.kind == stalled, cause)

@@ -80,6 +80,22 @@ func TestAFailedHandshakeIsReportedAndTriedAgain(t *testing.T) {
 	w.awaitReason(server, "HandshakeFailed")
 }
 
+func TestACrashedStdioProcessShowsInTheCondition(t *testing.T) {
+	w := newWorld(t)
+	notes := w.upstream()
+	server := w.declare("notes", "image: notes:1, transport: stdio, command: [notes], port: %d", notes.port)
+	w.serve(server)
+	w.awaitReason(server, "Available")
+
+	notes.crashed.Store(true)
+	w.skew.Add(int64(time.Minute))
+	w.reconcile(server)
+	w.await(server, "the crash", func() bool { return strings.Contains(w.awaitReason(server, "Available").Message, "the disk is full") })
+	if path := notes.request.Load().URL.Path; path == "/mcp" {
+		t.Error("finding that out cost a handshake, and so a process")
+	}
+}
+
 func TestTheRealCauseIsInTheConditionAndAnEvent(t *testing.T) {
 	w := newWorld(t)
 	container := func(now, last corev1.ContainerState) corev1.PodStatus {

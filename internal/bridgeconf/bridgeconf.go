@@ -16,7 +16,22 @@ const (
 	DocumentPath = "/toolquay/openapi/document"
 	// Path is where the bridge serves MCP.
 	Path = "/mcp"
+	// ReportPath is where the bridge of a stdio server gives the platform a Report.
+	ReportPath = "/processes"
 )
+
+// Report says how a stdio server's processes are doing.
+type Report struct {
+	// Full says that users hold every place.
+	Full bool `json:"full,omitempty"`
+	// LastCrash describes the last process that ended unasked, with the end of its stderr.
+	LastCrash string `json:"lastCrash,omitempty"`
+}
+
+// DescribeCrash words the end of a process for a server's Ready condition.
+func DescribeCrash(at time.Time, cause error) string {
+	return fmt.Sprintf("at %s, %v", at.UTC().Format(time.RFC3339), cause)
+}
 
 // Settings say what a bridge stands for. They hold no secret.
 type Settings struct {

@@ -2,12 +2,10 @@ package local
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 	"time"
 
-	"github.com/toolquay/toolquay/api/identity"
 	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/bridgeconf"
 	"github.com/toolquay/toolquay/internal/catalog"
 	"github.com/toolquay/toolquay/internal/probe"
 )
@@ -16,7 +14,7 @@ const (
 	minRetryDelay = 250 * time.Millisecond
 	maxRetryDelay = 10 * time.Second
 	// Handshakes are repeated so that the status follows a changed tool list. Through the bridge
-	// each may cost a process, or a call to somebody else's service.
+	// each may cost a call to somebody else's service.
 	handshakeInterval        = 10 * time.Second
 	bridgedHandshakeInterval = 30 * time.Second
 )
@@ -67,18 +65,19 @@ func (r *replica) watch(ctx context.Context, pod catalog.Pod) {
 	if r.template.Spec.Bridged() {
 		interval = bridgedHandshakeInterval
 	}
+	checkup := probe.Checkup{Pod: pod, Stdio: r.template.Spec.Transport == v1alpha1.TransportStdio}
 	for retry := minRetryDelay; ; {
-		handshake, err := r.shakeHands(ctx, pod)
+		findings, err := r.check(ctx, checkup)
 		if ctx.Err() != nil {
 			return
 		}
 		next := interval
-		if err == nil {
-			r.answered(pod, handshake)
-			retry = minRetryDelay
-		} else {
+		if err != nil {
 			r.troubled("HandshakeFailed", err)
-			next, retry = retry, min(2*retry, maxRetryDelay)
+			checkup.Answered, next, retry = time.Time{}, retry, min(2*retry, maxRetryDelay)
+		} else if findings.Handshake != nil {
+			r.answered(pod, *findings.Handshake)
+			checkup.Answered, retry = time.Now(), minRetryDelay
 		}
 		if !pause(ctx, next) {
 			return
@@ -86,14 +85,15 @@ func (r *replica) watch(ctx context.Context, pod catalog.Pod) {
 	}
 }
 
-func (r *replica) shakeHands(ctx context.Context, pod catalog.Pod) (v1alpha1.Handshake, error) {
-	signed, err := r.server.runner.config.Identity.Sign(r.audience(), nil)
-	if err != nil {
-		return v1alpha1.Handshake{}, err
+func (r *replica) check(ctx context.Context, checkup probe.Checkup) (_ probe.Findings, err error) {
+	runner := r.server.runner
+	if checkup.Identity, err = runner.config.Identity.Sign(r.audience(), nil); err != nil {
+		return probe.Findings{}, err
 	}
-	header := http.Header{"Host": {pod.Host()}}
-	header.Set(identity.HeaderIdentity, signed)
-	return probe.Handshake(ctx, "http://"+pod.Addr+pod.Path, header)
+	runner.mu.Lock()
+	checkup.Pinned = len(r.server.resource.Spec.Pins) > 0
+	runner.mu.Unlock()
+	return checkup.Run(ctx, time.Now())
 }
 
 func (r *replica) audience() string { return r.server.runner.config.Site.ServerURL(r.server.ref) }
@@ -119,7 +119,7 @@ func (r *replica) troubled(reason string, cause error) {
 func (r *replica) crashed(cause error) {
 	r.server.change(func() {
 		if r.template == r.server.template {
-			r.server.lastCrash = fmt.Sprintf("at %s, %v", time.Now().UTC().Format(time.RFC3339), cause)
+			r.server.lastCrash = bridgeconf.DescribeCrash(time.Now(), cause)
 		}
 	})
 }

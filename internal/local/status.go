@@ -62,13 +62,13 @@ const reasonStarting = "Starting"
 func (s *server) readiness() (ready bool, reason, message string) {
 	const answered = "the server has answered an MCP handshake"
 	if s.declaredReplicas() == 0 {
-		return false, "TurnedOff", "spec.replicas is 0"
+		return false, "ScaledToZero", "spec.replicas is 0"
 	}
 	if s.stalled != nil {
 		return false, "CannotRun", s.stalled.Error()
 	}
 	if slices.ContainsFunc(s.replicas, func(r *replica) bool { return r.serving && r.trouble == nil }) {
-		return true, "Serving", answered
+		return true, "Available", answered
 	}
 	for _, r := range s.replicas {
 		if r.trouble != nil {

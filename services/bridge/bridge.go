@@ -5,6 +5,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
@@ -115,7 +116,12 @@ func (b *Bridge) connectStdio(config Config) (wire.Handler, error) {
 		Log:         log,
 		Now:         config.Now,
 	})
-	return b.relay.Serve, nil
+	return func(reply *wire.Reply, request *wire.Request) error {
+		if request.HTTP.URL.Path == bridgeconf.ReportPath && request.Caller.IsPlatform() {
+			return json.NewEncoder(reply).Encode(b.relay.Report())
+		}
+		return b.relay.Serve(reply, request)
+	}, nil
 }
 
 func (b *Bridge) connectRemote(config Config) (wire.Handler, error) {

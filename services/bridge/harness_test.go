@@ -32,9 +32,9 @@ const (
 
 // running is a bridge that is being served, on a clock that stands still unless it is moved.
 type running struct {
-	t       *testing.T
-	url     string
-	elapsed atomic.Int64
+	t            *testing.T
+	address, url string
+	elapsed      atomic.Int64
 	// drain does what SIGTERM does, and stopped closes when all is over.
 	drain   context.CancelFunc
 	stopped chan struct{}
@@ -55,7 +55,8 @@ func start(t *testing.T, config bridge.Config) *running {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.url = "http://" + listener.Addr().String() + bridgeconf.Path
+	r.address = listener.Addr().String()
+	r.url = "http://" + r.address + bridgeconf.Path
 
 	accepting, drain := context.WithCancel(t.Context())
 	serving, drained := context.WithCancel(context.WithoutCancel(accepting))

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/toolquay/toolquay/internal/bridgeconf"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/probe"
 	"github.com/toolquay/toolquay/services/bridge"
 )
 
@@ -111,6 +113,40 @@ func TestAnAbandonedSessionMakesRoom(t *testing.T) {
 	abandoned.call("pid", "").expect(http.StatusNotFound)
 	oldestButAlone.pid()
 	recent.pid()
+}
+
+func TestThePlatformsProcessMakesRoomFirst(t *testing.T) {
+	b := startLimited(t, 2)
+	oldest := b.as("ann").initialized()
+	b.advance(time.Minute)
+	b.as("").initialized()
+	b.advance(time.Minute)
+	b.as("bob").initialized()
+	oldest.pid()
+}
+
+func TestACheckupEndsNoSessionAndFindsACrash(t *testing.T) {
+	b := startLimited(t, 1)
+	ann := b.as("ann").initialized()
+	b.advance(time.Minute)
+	answered := time.Unix(0, 0)
+	checkup := probe.Checkup{Pod: catalog.Pod{Addr: b.address, Path: bridgeconf.Path}, Stdio: true, Answered: answered}
+	expect := func(after time.Duration, wantHandshake bool, wantCrash string) {
+		t.Helper()
+		got, err := checkup.Run(t.Context(), answered.Add(after))
+		if err != nil || (got.Handshake != nil) != wantHandshake || !strings.Contains(got.LastCrash, wantCrash) {
+			t.Fatalf("after %s: got %+v, %v", after, got, err)
+		}
+	}
+
+	expect(time.Hour, false, "")
+	ann.call("crash", "").expect(http.StatusOK, "exit status 3")
+	expect(time.Minute, false, "the disk is full")
+	expect(time.Hour, true, "the disk is full")
+
+	user := b.as("ann")
+	user.url = "http://" + b.address + bridgeconf.ReportPath
+	user.send(http.MethodGet, "").expect(http.StatusMethodNotAllowed)
 }
 
 func TestSessionsInUseAreNeverEndedForRoom(t *testing.T) {

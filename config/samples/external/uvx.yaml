@@ -6,6 +6,6 @@ metadata:
 spec:
   title: Time
   description: The time in any zone.
-  image: ghcr.io/astral-sh/uv:python3.13-bookworm-slim
+  image: ghcr.io/astral-sh/uv:python3.13-trixie-slim
   transport: stdio
   command: [uvx, mcp-server-time]

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/bridgeconf"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/services/bridge/internal/wire"
 )
@@ -18,6 +19,9 @@ const (
 )
 
 var errStopping = unavailable("the server is shutting down")
+
+// platform is the user of toolquay's own handshakes and listings.
+var platform = wire.Caller{}.User()
 
 // key finds a peer. As it holds the user, nobody can name another's.
 type key struct {
@@ -58,9 +62,10 @@ type pool struct {
 	places chan struct{}
 	living sync.WaitGroup
 
-	mu      sync.Mutex
-	peers   map[key]*peer
-	stopped bool
+	mu        sync.Mutex
+	peers     map[key]*peer
+	stopped   bool
+	lastCrash string
 }
 
 func newPool(config Config) *pool {
@@ -144,8 +149,8 @@ func (p *pool) live(peer *peer) {
 	defer peer.link.Close()
 	go func() {
 		err := peer.read()
-		if !peer.ended() && !peer.key.probe && p.Crashed != nil {
-			p.Crashed(err)
+		if !peer.ended() && !peer.key.probe {
+			p.noteCrash(err)
 		}
 		peer.end(err)
 	}()
@@ -158,6 +163,27 @@ func (p *pool) live(peer *peer) {
 	}
 	close(peer.ready)
 	<-peer.life.Done()
+}
+
+func (p *pool) noteCrash(cause error) {
+	p.mu.Lock()
+	p.lastCrash = bridgeconf.DescribeCrash(p.Now(), cause)
+	p.mu.Unlock()
+	if p.Crashed != nil {
+		p.Crashed(cause)
+	}
+}
+
+func (p *pool) report() bridgeconf.Report {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	held := 0
+	for _, peer := range p.peers {
+		if !peer.ended() && peer.key.user != platform {
+			held++
+		}
+	}
+	return bridgeconf.Report{Full: held >= p.MaxLinks, LastCrash: p.lastCrash}
 }
 
 func (p *pool) forget(peer *peer) {

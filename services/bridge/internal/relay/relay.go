@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/toolquay/toolquay/internal/bridgeconf"
 	"github.com/toolquay/toolquay/internal/envelope"
 	"github.com/toolquay/toolquay/services/bridge/internal/wire"
 )
@@ -64,6 +65,9 @@ func New(config Config) *Relay {
 
 // Run closes idle links until ctx ends, and then all of them.
 func (r *Relay) Run(ctx context.Context) { r.pool.run(ctx) }
+
+// Report says how the links are doing.
+func (r *Relay) Report() bridgeconf.Report { return r.pool.report() }
 
 // Serve answers one request.
 func (r *Relay) Serve(reply *wire.Reply, request *wire.Request) error {

@@ -64,8 +64,8 @@ func (p *pool) makeRoom(newcomer string) bool {
 	return len(seated) < p.MaxLinks
 }
 
-// leastMissed picks the peer to end, if any may be. It takes from the user who has the most, so
-// that one user's many sessions never push out another's few.
+// leastMissed picks the peer to end, if any may be. It takes the platform's first, and then from
+// the user who has the most, so that one user's many sessions never push out another's few.
 func leastMissed(seated []*peer, newcomer string) *peer {
 	held := map[string]int{}
 	for _, peer := range seated {
@@ -77,6 +77,9 @@ func leastMissed(seated []*peer, newcomer string) *peer {
 	})
 	if len(candidates) == 0 {
 		return nil
+	}
+	if i := slices.IndexFunc(candidates, func(peer *peer) bool { return peer.key.user == platform }); i >= 0 {
+		return candidates[i]
 	}
 	return slices.MinFunc(candidates, func(a, b *peer) int {
 		return cmp.Or(
