@@ -7,9 +7,10 @@ export GOFLAGS := $(GOFLAGS) -trimpath
 build:
 	go build -o bin/ ./cmd/...
 
+# Vetting is left to lint, which spares a second pass over every dependency.
 test:
 	hack/need pgbouncer
-	CGO_ENABLED=1 go test -race -timeout 20m ./...
+	CGO_ENABLED=1 go test -race -vet=off -timeout 20m ./...
 
 # Real clients and a real browser. TOOLQUAY_CONFORMANCE names the runner of the MCP conformance suite.
 interop:
