@@ -7,8 +7,6 @@ import (
 
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
-
-	"github.com/toolquay/toolquay/internal/mcphost"
 )
 
 const (
@@ -56,7 +54,7 @@ func (c *cache) load(ctx context.Context, city string) answer {
 	var got answer
 	got.outlook, got.err = c.fetch(ctx, city)
 	got.outlook.fetched = c.now()
-	if problem, ok := errors.AsType[*mcphost.Problem](got.err); got.err == nil || ok && problem.Cause == nil {
+	if got.err == nil || errors.Is(got.err, errUnknownCity) {
 		c.answers.Set(city, got)
 	}
 	return got

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/toolquay/toolquay/internal/mcphost"
 )
 
 type location struct {
@@ -47,7 +45,7 @@ func (o *openMeteo) locate(ctx context.Context, city string) (location, error) {
 	if len(hamlets) > 0 {
 		return hamlets[0], nil
 	}
-	return location{}, mcphost.Problemf("The city %q is unknown. Check the spelling, or try its English name or a larger city nearby.", city)
+	return location{}, errUnknownCity
 }
 
 // search is a name for the geocoder, and the area, if any, that we narrow its results to.

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/toolquay/toolquay/internal/mcphost"
 )
 
 var chinaTime = time.FixedZone("CST", 8*60*60)
@@ -59,5 +57,5 @@ func sampleOutlook(city string, now time.Time) (outlook, error) {
 			current: sample.current, days: sample.days[:], fetched: now,
 		}, nil
 	}
-	return outlook{}, mcphost.Problemf("The city %q is unknown: this server runs on sample data. Try Beijing, Shanghai or Shenzhen.", city)
+	return outlook{}, errUnknownCity
 }

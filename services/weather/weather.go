@@ -3,6 +3,7 @@ package weather
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -45,10 +46,13 @@ type Config struct {
 	Now func() time.Time
 }
 
+var errUnknownCity = errors.New("the city is unknown")
+
 type service struct {
 	// fetch is given a city's name in lower case, with single spaces.
 	fetch  func(ctx context.Context, city string) (outlook, error)
 	source string // credits the data in each answer
+	hint   string // what to try for an unknown city
 	cities []string
 	now    func() time.Time
 	host   *mcphost.Host
@@ -89,6 +93,7 @@ func (s *service) chooseSource(config Config) error {
 	switch strings.ToLower(strings.TrimSpace(config.Source)) {
 	case Sample:
 		s.source = "sample data, not real weather"
+		s.hint = "This server runs on sample data. Try Beijing, Shanghai or Shenzhen."
 		s.fetch = func(_ context.Context, city string) (outlook, error) { return sampleOutlook(city, s.now()) }
 	case OpenMeteo, "":
 		provider, err := newOpenMeteo(config.BaseURL, config.APIKey)
@@ -96,6 +101,7 @@ func (s *service) chooseSource(config Config) error {
 			return err
 		}
 		s.source = "Open-Meteo.com (CC BY 4.0)"
+		s.hint = "Check the spelling, or try its English name or a larger city nearby."
 		s.fetch = newCache(provider.outlook, s.now).outlook
 	default:
 		return fmt.Errorf("the weather source must be %s or %s, not %q", OpenMeteo, Sample, config.Source)
@@ -105,9 +111,13 @@ func (s *service) chooseSource(config Config) error {
 
 // lookUp gives every way of typing a city the same answer.
 func (s *service) lookUp(ctx context.Context, city string) (outlook, error) {
-	city = strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(city), " ")))
+	city = norm.NFC.String(strings.Join(strings.Fields(city), " "))
 	if city == "" || utf8.RuneCountInString(city) > maxCityLength {
 		return outlook{}, mcphost.Problemf("The city must be a name of 1 to %d characters. Call again with one, such as \"Beijing\".", maxCityLength)
 	}
-	return s.fetch(ctx, city)
+	found, err := s.fetch(ctx, strings.ToLower(city))
+	if errors.Is(err, errUnknownCity) {
+		return outlook{}, mcphost.Problemf("The city %q is unknown. %s", city, s.hint)
+	}
+	return found, err
 }

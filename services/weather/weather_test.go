@@ -78,7 +78,7 @@ func TestSamples(t *testing.T) {
 	expect(t, weatherIn(client, " BEIJING "), fmt.Sprintf(answer, "Good", "Beijing", "Sunny", 45, 22, 12))
 	expect(t, weatherIn(client, "上海"), fmt.Sprintf(answer, "Moderate", "Shanghai", "Partly Cloudy", 65, 25, 15))
 	expect(t, weatherIn(client, "Shenzhen"), fmt.Sprintf(answer, "Good", "Shenzhen", "Rainy", 80, 28, 8))
-	expect(t, weatherIn(client, "Oslo"), "tool error", "Try Beijing")
+	expect(t, weatherIn(client, "Oslo"), "tool error", `"Oslo" is unknown`, "Try Beijing")
 	expect(t, weatherIn(client, " "), "tool error", "1 to 100 characters")
 	expect(t, weatherIn(client, strings.Repeat("x", 101)), "tool error", "1 to 100 characters")
 	expect(t, client.Read("weather://report/daily"), "sample data", "## Beijing", "Air quality: Moderate", "Take an umbrella")
