@@ -1,12 +1,12 @@
 package mcphost
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -26,24 +26,38 @@ type options struct {
 
 // Main is the whole of an example's program: its flags, signals, telemetry and exit status.
 func Main(name string, build Builder) {
-	listen := cmp.Or(os.Getenv("TOOLQUAY_LISTEN"), "127.0.0.1:8000")
-	if port := os.Getenv("PORT"); port != "" {
-		listen = ":" + port
-	}
-	var chosen options
-	flags := flag.NewFlagSet(name, flag.ExitOnError)
-	flags.BoolVar(&chosen.stdio, "stdio", os.Getenv("TOOLQUAY_STDIO") == "true", "serve one client on standard input and output")
-	flags.StringVar(&chosen.listen, "listen", listen, "`address` for /mcp, /sse and /messages")
-	flags.StringVar(&chosen.metricsListen, "metrics-listen", "", "`address` for Prometheus's /metrics (default none)")
-	_ = flags.Parse(os.Args[1:]) // exits on an error
-	if flags.NArg() > 0 {
-		fmt.Fprintf(os.Stderr, "%s: unexpected argument %q; see %[1]s --help\n", name, flags.Arg(0))
+	chosen, err := parseOptions(name, os.Args[1:])
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v; see %[1]s --help\n", name, err)
 		os.Exit(2)
 	}
 	if err := run(name, chosen, build); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		os.Exit(1)
 	}
+}
+
+// parseOptions takes each flag from the arguments, or else from TOOLQUAY_<FLAG>.
+func parseOptions(name string, args []string) (chosen options, err error) {
+	listen := "127.0.0.1:8000"
+	if port := os.Getenv("PORT"); port != "" {
+		listen = ":" + port
+	}
+	flags := flag.NewFlagSet(name, flag.ExitOnError)
+	flags.BoolVar(&chosen.stdio, "stdio", false, "serve one client on standard input and output")
+	flags.StringVar(&chosen.listen, "listen", listen, "`address` for /mcp, /sse and /messages")
+	flags.StringVar(&chosen.metricsListen, "metrics-listen", "", "`address` for Prometheus's /metrics (default none)")
+	flags.VisitAll(func(f *flag.Flag) {
+		variable := "TOOLQUAY_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if value := os.Getenv(variable); value != "" && f.Value.Set(value) != nil {
+			err = fmt.Errorf("%s cannot be %q", variable, value)
+		}
+	})
+	_ = flags.Parse(args) // exits on an error
+	if flags.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	return chosen, err
 }
 
 func run(name string, chosen options, build Builder) error {
