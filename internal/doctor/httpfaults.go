@@ -83,13 +83,15 @@ func (r *remote) explainReply(ctx context.Context, reply *probe.HTTPError) Findi
 	case status == http.StatusTooManyRequests, status/100 == 5 && status != http.StatusNotImplemented:
 		return failure("server-error", fmt.Sprintf("the server is failing: %v", reply), "Read its log. If a proxy stands before it, check that the proxy reaches it.")
 	}
-	if found, ok := r.findEndpoint(ctx); ok {
+	if found, ok := r.findEndpoint(ctx, reply); ok {
 		return failure("wrong-path", fmt.Sprintf("the path is wrong: it answers %v, but MCP is served at %s", reply, found.Path), "Use "+found.Redacted())
 	}
 	switch {
 	case status/100 == 3:
 		return failure("redirect", fmt.Sprintf("the server redirects, which not all clients follow: %v", reply),
 			"Use the final URL. If that is a sign-in page, the server must answer 401 instead.")
+	case status == http.StatusNotFound && reply.Unwrap() != nil:
+		return failure("not-found", fmt.Sprintf("the path is wrong: the host speaks JSON-RPC, but has no server here: %v", reply), "Check the server's name in the URL.")
 	case status == http.StatusNotFound:
 		return failure("not-found", fmt.Sprintf("nothing is at this path, nor at the usual ones, so either the path is wrong or this is not an MCP server: %v", reply),
 			"Look up the server's port and path in its documentation or its log.")
@@ -113,11 +115,16 @@ func (r *remote) explainAccept(ctx context.Context, reply *probe.HTTPError) Find
 	return failure("accept-refused", cause, "Make it accept both types, and check that no proxy before it rewrites or drops Accept.")
 }
 
-// findEndpoint tries the paths at which servers usually are.
-func (r *remote) findEndpoint(ctx context.Context) (*url.URL, bool) {
+// findEndpoint tries the paths at which servers usually are. What refuses in JSON-RPC may be a
+// gateway, whose distant paths are other servers.
+func (r *remote) findEndpoint(ctx context.Context, reply *probe.HTTPError) (*url.URL, bool) {
 	asked := path.Join("/", r.target.Path)
 	tried := []string{asked}
-	for _, usual := range []string{path.Join(asked, "mcp"), path.Join(asked, "../mcp"), "/mcp", path.Join(asked, "../sse"), "/sse", "/api/mcp", "/"} {
+	paths := []string{path.Join(asked, "mcp"), path.Join(asked, "../mcp")}
+	if reply.Unwrap() == nil {
+		paths = append(paths, "/mcp", path.Join(asked, "../sse"), "/sse", "/api/mcp", "/")
+	}
+	for _, usual := range paths {
 		if slices.Contains(tried, usual) {
 			continue
 		}

@@ -83,6 +83,7 @@ func (r *remote) trySSE(ctx context.Context) bool {
 		r.record("handshake", r.explainRequest(err))
 	} else {
 		r.converse(ctx, session, "the older HTTP+SSE transport")
+		r.checkSignIn(ctx)
 	}
 	return true
 }

@@ -71,6 +71,13 @@ func TestHTTPFaults(t *testing.T) {
 		{"wrong-path", "MCP is served at /mcp", "/", healthy.ServeHTTP},
 		{"wrong-path", "MCP is served at /mcp", "/v1/mpc", healthy.ServeHTTP},
 		{"not-found", "the path is wrong or this is not an MCP server", "/mcp", http.NotFound},
+		{"not-found", "no server named typo", "/servers/typo/mcp", func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/mcp" {
+				healthy.ServeHTTP(w, r)
+				return
+			}
+			http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":404,"message":"no server named typo"}}`, http.StatusNotFound)
+		}},
 		{"not-mcp", "with a web page", "/mcp", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }},
 		{"server-error", "502", "/mcp", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }},
 		{"redirect", "to /login", "/mcp", http.RedirectHandler("/login", http.StatusFound).ServeHTTP},
