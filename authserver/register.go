@@ -1,8 +1,10 @@
 package authserver
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -34,7 +36,11 @@ func (s *Server) register(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	reply := registration{ClientID: rand.Text(), IssuedAt: s.now().Unix()}
-	if err := json.Unmarshal(body, &reply.description); err != nil {
+	err = json.Unmarshal(body, &reply.description)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return invalidMetadata("%s cannot be a JSON %s", cmp.Or(mistyped.Field, "the body"), mistyped.Value)
+	}
+	if err != nil {
 		return invalidMetadata("the body must be a JSON object of client metadata: %v", err)
 	}
 	if err := reply.settle(authBasic); err != nil {

@@ -58,6 +58,7 @@ func TestBadRegistrations(t *testing.T) {
 	} {
 		wantError(t, in.register(body), http.StatusBadRequest, want)
 	}
+	wantEqual(t, "a mistyped field", in.register(`{"redirect_uris": "app:/a"}`).get("error_description"), "redirect_uris cannot be a JSON string")
 	wantError(t, in.register(sound+`"x": "`+strings.Repeat("x", 64<<10)+`"}`), http.StatusRequestEntityTooLarge, "invalid_request")
 	wantEqual(t, "clients", in.scalar(`SELECT count(*) FROM clients`), "0")
 }

@@ -1,7 +1,12 @@
 package rpc
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,6 +19,8 @@ import (
 
 // JSON is how messages are written for people and scripts: empty lists and false are spelled out.
 var JSON = protojson.MarshalOptions{EmitDefaultValues: true}
+
+var errNoObject = errors.New("it is another kind of value")
 
 func newRESTMux() *runtime.ServeMux {
 	return runtime.NewServeMux(
@@ -40,6 +47,30 @@ func withoutEmptyParameters(next http.Handler) http.Handler {
 		})
 		r = r.Clone(r.Context())
 		r.URL.RawQuery = strings.Join(parameters, "&")
+		next.ServeHTTP(w, r)
+	})
+}
+
+// withJSONBody drops the byte-order mark of a saved file, and says so if the rest is not one JSON
+// object. The generated handlers would name no cause, and pass over whatever follows the first value.
+func withJSONBody(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.URL.Path, restPrefix) { // gRPC takes the 404 for a service that is not here
+			next.ServeHTTP(w, r)
+			return
+		}
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+		body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+		if err == nil && len(body) > 0 {
+			err = json.Unmarshal(body, new(json.RawMessage))
+		}
+		if err != nil || len(body) > 0 && body[0] != '{' {
+			problem := status.Newf(codes.InvalidArgument, "the body must be one JSON object of at most %d KiB: %v", maxRequestBytes>>10, cmp.Or(err, errNoObject))
+			writeStatus(w, http.StatusBadRequest, problem)
+			return
+		}
+		r = r.Clone(r.Context())
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		next.ServeHTTP(w, r)
 	})
 }

@@ -52,6 +52,14 @@ func TestChangesAreRecordedAndSwept(t *testing.T) {
 	equal(t, "after the sweep", r.ok(`GET /events`).column("events", "target"), "initech")
 }
 
+func TestBodyIsOneJSONObject(t *testing.T) {
+	r := newRig(t)
+	r.ok("POST /tenants \ufeff{\"name\": \"saved\"}\r\n")
+	for _, body := range []string{`{"name":`, `[]`, `name=acme`, `{"name": "a"} {"name": "b"}`} {
+		r.refused(adminToken, 400, "POST /tenants "+body, "must be one JSON object")
+	}
+}
+
 func TestCallsInProcessObeyTheRules(t *testing.T) {
 	r := newRig(t)
 	user, err := r.DB.GetUser(t.Context(), r.signIn("acme", "admin@acme.example", true).UserID)
