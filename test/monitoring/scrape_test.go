@@ -27,8 +27,9 @@ func TestPrometheusScrapesTheDemoUnderLoad(t *testing.T) {
 	database := storetest.NewRelay(t, storetest.URL(t))
 	gateway, operator := stack.FreeAddress(t), stack.FreeAddress(t)
 	s := stack.Up(t, stack.Options{
-		Demo: true, DatabaseURL: database.URL, Args: []string{"--metrics-listen", gateway, "--max-in-flight", "2"},
+		Demo: true, DatabaseURL: database.URL, Args: []string{"--metrics-listen", gateway, "--max-in-flight", "4"},
 		Manifests: stack.Manifest(t, "pinned", `command: [PUPPET], access: {tenants: [acme]}, pins: {gone: "sha256:`+strings.Repeat("0", 64)+`"}`) +
+			stack.Manifest(t, "slow", `command: [PUPPET], access: {tenants: [globex]}`) +
 			stack.Manifest(t, "broken", `command: ["false"], access: {tenants: [acme]}`) +
 			stack.Manifest(t, "unused", `command: ["false"], replicas: 0`),
 	})
@@ -118,9 +119,14 @@ func startLoad(t *testing.T, s *stack.Stack) {
 		s.Call("", "weather", "get_weather", nil)
 		s.Call(pinned, "pinned", "describe", nil)
 		s.Call(broken, "broken", "anything", nil)
+		s.Call(s.DemoKey, "weather", "get_weather", object{"city": "Beijing"})
+	})
+	// Two of these fill their share of the room for longer than the third waits.
+	slow := s.Key(t, "globex", "slow").Key
+	repeat(t, time.Second, func() {
 		var burst sync.WaitGroup
-		for range 4 {
-			burst.Go(func() { s.Call(s.DemoKey, "weather", "get_weather", object{"city": "Beijing"}) })
+		for range 3 {
+			burst.Go(func() { s.Call(slow, "slow", "plain", object{"fault": "slow"}) })
 		}
 		burst.Wait()
 	})

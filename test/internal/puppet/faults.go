@@ -6,11 +6,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"time"
 )
 
 // brokenReplies are written to the connection as they are.
 var brokenReplies = map[string]string{
 	"close":     "",
+	"slow":      "",
 	"reset":     "",
 	"not-http":  "\x00\xff\x16garbage\r\n\r\n",
 	"not-json":  "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 7\r\n\r\ngarbage",
@@ -32,6 +34,9 @@ func withFaults(next http.Handler) http.Handler {
 		}
 
 		writeDown(call.Params.Arguments)
+		if fault == "slow" {
+			time.Sleep(2 * time.Second)
+		}
 		conn, _, err := http.NewResponseController(w).Hijack()
 		if err != nil {
 			return
