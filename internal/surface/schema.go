@@ -38,14 +38,23 @@ func (s Schema) Child(keyword string) Schema {
 	return child
 }
 
+// at descends through objects, by the name of each.
+func (s Schema) at(names []string) Schema {
+	for _, name := range names {
+		s = s.Child(name)
+	}
+	return s
+}
+
 // Fields lists the schema, at the empty path, and all within it, parents first.
 func (s Schema) Fields() []Field { return s.below(Field{Schema: s}) }
 
 func (s Schema) below(field Field) []Field {
-	if name, ok := strings.CutPrefix(field.Text("$ref"), "#/definitions/"); ok {
-		own := field.Schema
-		field.Schema = maps.Clone(s.Child("definitions").Child(name))
-		maps.Copy(field.Schema, own)
+	if pointer, ok := strings.CutPrefix(field.Text("$ref"), "#/"); ok {
+		merged := Schema{}
+		maps.Copy(merged, s.at(strings.Split(pointer, "/")))
+		maps.Copy(merged, field.Schema)
+		field.Schema = merged
 	}
 	fields := []Field{field}
 	properties := field.Child("properties")
@@ -123,11 +132,8 @@ func ReadChart(root string) (chart Chart, err error) {
 
 // Default returns the default of the value at a path, or nil.
 func (c Chart) Default(path string) any {
-	parent, names := c.defaults, strings.Split(path, ".")
-	for _, name := range names[:len(names)-1] {
-		parent = parent.Child(name)
-	}
-	return parent[names[len(names)-1]]
+	names := strings.Split(path, ".")
+	return c.defaults.at(names[:len(names)-1])[names[len(names)-1]]
 }
 
 func decode(file string, value any) error {

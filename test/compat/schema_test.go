@@ -87,6 +87,7 @@ properties:
   name: {type: string, maxLength: 63, minLength: 1}
   mode: {enum: [list, search], default: list}
   ports: {type: array, items: {$ref: "#/definitions/port"}}
+  kept: {$ref: "#/properties/name"}
 definitions:
   port: {type: integer}`
 	tryEdits(t, source, func(source string) facts {
@@ -106,6 +107,7 @@ definitions:
 		"a removal":            {"  mode: {enum: [list, search], default: list}\n", "", true},
 		"a rename":             {"ports:", "listeners:", true},
 		"another type":         {"integer", "string", true},
+		"another reference":    {"properties/name", "properties/mode", true},
 		"another default":      {"default: list", "default: search", true},
 		"a lower maximum":      {"63", "7", true},
 		"a higher minimum":     {"minLength: 1", "minLength: 2", true},
