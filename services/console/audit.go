@@ -6,6 +6,7 @@ import (
 
 	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
 	"github.com/toolquay/toolquay/internal/audit"
+	"github.com/toolquay/toolquay/internal/envelope"
 )
 
 var outcomeTones = map[audit.Outcome]tone{
@@ -15,7 +16,7 @@ var outcomeTones = map[audit.Outcome]tone{
 func (v *visit) auditRequest() *pb.ListAuditRecordsRequest {
 	return &pb.ListAuditRecordsRequest{
 		Tenant: v.tenant, User: v.param("user"), Server: v.param("server"), Tool: v.param("tool"), Outcome: v.param("outcome"),
-		From: v.param("from"), To: v.param("to"),
+		Method: v.param("method"), From: v.param("from"), To: v.param("to"),
 	}
 }
 
@@ -28,6 +29,7 @@ func auditPage(v *visit) (*screen, error) {
 		Title: "Audit", Lead: "Every call in this tenant, newest first, whether or not it was let through. Open a caller to revoke their sessions.",
 		Links: []link{{"Export CSV", v.inTenant("audit.csv") + "?" + v.query.Encode()}},
 		Filter: v.filter("Filter", userFilter(), serverFilter(), &field{Name: "tool", Label: "Tool"},
+			&field{Name: "method", Kind: oneOf, Label: "Method", Options: optionsOf("Any", envelope.CallTool, envelope.ReadResource, envelope.GetPrompt)},
 			&field{Name: "outcome", Kind: oneOf, Label: "Outcome", Options: optionsOf("Any", audit.Outcomes...)},
 			&field{Name: "from", Kind: date, Label: "From"}, &field{Name: "to", Kind: date, Label: "To"}),
 		Sections: []section{v.paged(section{Table: records}, reply.GetNextPageToken(), empty{

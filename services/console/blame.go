@@ -27,8 +27,8 @@ func (f *form) blame(err error) bool {
 			}
 		}
 	}
-	if refusal.Code() == codes.AlreadyExists && len(f.Fields) > 0 { // what names a thing comes first
-		f.Fields[0].mark(refusal.Message())
+	if field := f.fieldQuotedIn(refusal.Message()); field != nil && refusal.Code() == codes.AlreadyExists {
+		field.mark(refusal.Message())
 	} else {
 		f.Problem = sentence(refusal.Message())
 	}
@@ -50,6 +50,19 @@ func (f *form) fieldAt(path string) *field {
 		}
 	}
 	return nil
+}
+
+// fieldQuotedIn returns the field with the longest entry that a message repeats.
+func (f *form) fieldQuotedIn(message string) (quoted *field) {
+	longest := 0
+	for _, field := range f.Fields {
+		for _, entry := range f.list(field.Name) {
+			if len(entry) > longest && strings.Contains(strings.ToLower(message), strings.ToLower(entry)) {
+				quoted, longest = field, len(entry)
+			}
+		}
+	}
+	return quoted
 }
 
 func (f *field) mark(description string) {

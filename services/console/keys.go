@@ -14,9 +14,10 @@ var keyLifetimes = []option{
 func keysPage(v *visit) (*screen, error) {
 	reply, err := pb.NewAccountServiceClient(v.api).ListOwnKeys(v.ctx, &pb.ListOwnKeysRequest{PageSize: pageSize, PageToken: v.pageToken()})
 	keys := tableOf(reply.GetKeys(), []string{"Key", "Server", "Made", "Expires", ""}, func(key *pb.Key) []cell {
+		name := cmp.Or(key.Name, "Unnamed")
 		return []cell{
-			{Text: cmp.Or(key.Name, "Unnamed")}, {Text: key.Server, Detail: joined(key.Scopes)},
-			moment(key.CreateTime), moment(key.ExpireTime), {Revoke: key.SessionId},
+			{Text: name}, {Text: key.Server, Detail: joined(key.Scopes)},
+			moment(key.CreateTime), moment(key.ExpireTime), {Revoke: &revocation{key.SessionId, name}},
 		}
 	})
 	create := link{"Make a key", Path + "keys/new"}

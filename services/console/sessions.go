@@ -22,7 +22,7 @@ func sessionRow(session *pb.Session) []cell {
 	if session.Narrowed {
 		server.Detail += "; only " + cmp.Or(joined(session.Tools), "what is not a tool")
 	}
-	return []cell{client, server, moment(session.CreateTime), moment(session.ExpireTime), {Revoke: session.Id}}
+	return []cell{client, server, moment(session.CreateTime), moment(session.ExpireTime), {Revoke: &revocation{session.Id, client.Text}}}
 }
 
 func ownSessionsPage(v *visit) (*screen, error) {

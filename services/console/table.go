@@ -20,12 +20,14 @@ type cell struct {
 	Detail string
 	Badges []badge
 	// More is shown on request.
-	More  []fact
-	Gauge *gauge
-	Spark *chart
-	// Revoke is the id that the cell's button posts.
-	Revoke string
+	More   []fact
+	Gauge  *gauge
+	Spark  *chart
+	Revoke *revocation
 }
+
+// revocation is a button that posts the ID of a session. Name tells it from those of other rows.
+type revocation struct{ ID, Name string }
 
 type pager struct{ First, Next string }
 

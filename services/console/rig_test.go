@@ -1,0 +1,246 @@
+package console_test
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"google.golang.org/grpc"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/approval"
+	"github.com/toolquay/toolquay/internal/audit"
+	"github.com/toolquay/toolquay/internal/authn/authntest"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/limit"
+	"github.com/toolquay/toolquay/internal/page"
+	"github.com/toolquay/toolquay/internal/page/pagetest"
+	"github.com/toolquay/toolquay/internal/rpc"
+	"github.com/toolquay/toolquay/internal/site"
+	"github.com/toolquay/toolquay/internal/store/storetest"
+	"github.com/toolquay/toolquay/internal/telemetry"
+	"github.com/toolquay/toolquay/internal/token"
+	"github.com/toolquay/toolquay/internal/websession"
+	"github.com/toolquay/toolquay/services/admin"
+	"github.com/toolquay/toolquay/services/console"
+	"github.com/toolquay/toolquay/services/gateway"
+	"github.com/toolquay/toolquay/services/registry"
+)
+
+// markup would add an element to a page, from text, from an attribute or from a text area.
+const markup = `"></textarea></pre><b data-injected>x</b>`
+
+// rig is the console with the real services behind it, and the tenants acme and globex.
+type rig struct {
+	*testing.T
+	*authntest.Fixture
+	url     string
+	catalog *catalog.Catalog
+	// api is the admin API, for the platform's administrator.
+	api grpc.ClientConnInterface
+}
+
+func newRig(t *testing.T) *rig {
+	t.Parallel()
+	mux := http.NewServeMux()
+	web := httptest.NewServer(mux)
+	db, quiet := storetest.New(t), telemetry.Discard()
+	r := &rig{T: t, Fixture: authntest.New(t, db, must(site.New(web.URL, "")), time.Now), url: web.URL, catalog: catalog.New()}
+
+	api := must(admin.New(t.Context(), admin.Config{
+		DB: db, Catalog: r.catalog, Keyring: r.Keyring, Authenticator: r.Authenticator, Telemetry: quiet, Now: time.Now,
+	}))
+	servers := must(registry.New(registry.Config{Site: r.Site, Catalog: r.catalog, Authenticator: r.Authenticator, Telemetry: quiet}))
+	limiter := limit.New(limit.Config{DB: db, MaxStale: time.Minute, Telemetry: quiet, Now: time.Now})
+	records := must(audit.NewWriter(audit.Config{DB: db, Telemetry: quiet, Now: time.Now}))
+	front := must(gateway.New(gateway.Config{
+		Site: r.Site, Catalog: r.catalog, Keyring: r.Keyring, Authenticator: r.Authenticator,
+		Identity: token.NewIdentitySigner(r.Keyring, web.URL, time.Now), Limiter: limiter, Audit: records, Approvals: approval.NewDesk(db, time.Now),
+		Authserver: http.NotFoundHandler(), Registry: servers, Telemetry: quiet, Now: time.Now,
+	}))
+	r.run(limiter.Run, records.Run, front.Run)
+	t.Cleanup(web.Close)
+
+	brand := page.Brand{Name: "Acme Cloud"}
+	browsers := websession.New(db, must(page.New(r.Site, brand, quiet.Log)), time.Now)
+	mux.Handle("/", front)
+	mux.Handle(console.Path, must(console.New(console.Config{
+		Site: r.Site, DB: db, Keys: r.Keys, Keyring: r.Keyring, Admin: api.Server, Registry: servers,
+		Gateway: console.Gateway{URL: web.URL}, Brand: brand, Telemetry: quiet, Now: time.Now,
+	})))
+	mux.HandleFunc("/become/{user}", func(w http.ResponseWriter, request *http.Request) {
+		must(0, browsers.Start(w, request, must(db.GetUser(request.Context(), request.PathValue("user")))))
+	})
+
+	r.api = api.As(rpc.Actor{Name: "admin-token", PlatformAdmin: true})
+	for _, name := range []string{"acme", "globex"} {
+		must(pb.NewTenantServiceClient(r.api).CreateTenant(t.Context(), &pb.CreateTenantRequest{Tenant: &pb.Tenant{Name: name, Domains: []string{name + ".example"}}}))
+	}
+	return r
+}
+
+// run keeps each piece of work going until the test ends.
+func (r *rig) run(works ...func(context.Context) error) {
+	for _, work := range works {
+		done := make(chan error)
+		go func() { done <- work(r.Context()) }()
+		r.Cleanup(func() { must(0, <-done) })
+	}
+}
+
+// publish adds a ready server to the namespace team. Unless its spec says otherwise, it is acme's.
+func (r *rig) publish(name string, spec v1alpha1.MCPServerSpec, pods ...catalog.Pod) {
+	if spec.Access.Tenants == nil {
+		spec.Access.Tenants = []string{"acme"}
+	}
+	r.catalog.Publish(append(slices.Clone(r.catalog.Snapshot().Servers()), catalog.NewServer(&v1alpha1.MCPServer{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name}, Spec: spec,
+		Status: v1alpha1.MCPServerStatus{
+			Conditions: []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue, Reason: "Answered", Message: markup}},
+			Handshake: v1alpha1.Handshake{
+				Tools: []v1alpha1.Tool{{Name: "echo", Summary: "Repeats " + markup}, {Name: "wipe"}}, ToolCount: 2, Warnings: []string{markup},
+			},
+		},
+	}, pods))...)
+}
+
+// echoPod serves the tools echo and wipe, which answer with their arguments as they arrived.
+func (r *rig) echoPod() catalog.Pod {
+	type object = map[string]any
+	server := mcp.NewServer(&mcp.Implementation{Name: "echo"}, nil)
+	for _, name := range []string{"echo", "wipe"} {
+		server.AddTool(&mcp.Tool{Name: name, Title: markup, Description: "Repeats " + markup, InputSchema: object{
+			"type": "object", "required": []string{"text"}, "properties": object{
+				"text": object{"type": "string", "description": markup}, "times": object{"type": "integer"}, "loud": object{"type": "boolean"},
+				"tags": object{"type": "array", "items": object{"type": "string"}}, "tone": object{"enum": []string{"warm", markup}},
+			},
+		}}, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			arguments := string(call.Params.Arguments)
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: arguments + markup}}, IsError: strings.Contains(arguments, "fail")}, nil
+		})
+	}
+	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	r.Cleanup(web.Close)
+	return catalog.Pod{UID: "echo", Addr: web.Listener.Addr().String(), Path: "/", Ready: true}
+}
+
+// person is a user who has signed in with a browser.
+type person struct {
+	*pb.User
+	browser *pagetest.Browser
+	rig     *rig
+}
+
+func (r *rig) signIn(tenant string, user *pb.User) person {
+	user.Email = cmp.Or(user.Email, authntest.Email())
+	p := person{must(pb.NewUserServiceClient(r.api).CreateUser(r.Context(), &pb.CreateUserRequest{Tenant: tenant, User: user})), pagetest.New(r, nil), r}
+	p.browser.Get(r.url + "/become/" + p.Id)
+	return p
+}
+
+// view is a page of the console.
+type view struct {
+	*pagetest.Page
+	t *testing.T
+}
+
+// open takes a path, whole or below the console's own.
+func (p person) open(path string) view {
+	p.rig.Helper()
+	return view{p.browser.Get(p.rig.url + console.Path + strings.TrimPrefix(path, console.Path)), p.rig.T}
+}
+
+// await opens a page until it says all of texts.
+func (p person) await(path string, texts ...string) {
+	p.rig.Helper()
+	eventually(p.rig.T, func() string { return p.open(path).missing(texts) })
+}
+
+// eventually waits until nothing is missing.
+func eventually(t *testing.T, missing func() string) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); missing() != ""; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("the page never said %q", missing())
+		}
+	}
+}
+
+// submit posts a form, with some fields changed: name, value, name, value.
+func (v view) submit(form string, changes ...string) view {
+	v.t.Helper()
+	values := url.Values{}
+	for pair := range slices.Chunk(changes, 2) {
+		values.Add(pair[0], pair[1])
+	}
+	return view{v.Form(form).Submit(values), v.t}
+}
+
+func (v view) missing(texts []string) string {
+	for _, text := range texts {
+		if !strings.Contains(v.Text, text) {
+			return text
+		}
+	}
+	return ""
+}
+
+// says also checks what must hold for every page.
+func (v view) says(status int, texts ...string) view {
+	v.t.Helper()
+	if missing := v.missing(texts); v.Status != status || missing != "" {
+		v.t.Fatalf("%s = %d %q, want %d with %q", v.URL, v.Status, v.Text, status, missing)
+	}
+	if len(v.values("*", "data-injected")) > 0 {
+		v.t.Errorf("%s took text for markup: %s", v.URL, v.HTML)
+	}
+	return v
+}
+
+func (v view) lacks(texts ...string) view {
+	v.t.Helper()
+	for _, text := range texts {
+		if strings.Contains(v.HTML, text) {
+			v.t.Errorf("%s holds %q: %s", v.URL, text, v.Text)
+		}
+	}
+	return v
+}
+
+// values lists an attribute of the elements that have it.
+func (v view) values(tag, attribute string) []string {
+	var values []string
+	for _, element := range v.Elements(tag) {
+		if value, ok := element[attribute]; ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// marked names the fields that are shown as wrong.
+func (v view) marked() string {
+	var names []string
+	for _, element := range v.Elements("*") {
+		if element["aria-invalid"] == "true" {
+			names = append(names, element["name"])
+		}
+	}
+	return strings.Join(slices.Compact(names), " ")
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
