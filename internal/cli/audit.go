@@ -3,6 +3,7 @@ package cli
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/internal/csvexport"
 	"github.com/toolquay/toolquay/internal/rpc"
 )
@@ -115,11 +117,16 @@ type callFilters struct {
 }
 
 func addCallFilters(cmd *cobra.Command, f callFilters) {
+	var outcomes []string
+	for _, outcome := range audit.Outcomes {
+		outcomes = append(outcomes, string(outcome))
+	}
 	flags := cmd.Flags()
 	flags.StringVarP(f.tenant, "tenant", "t", "", "only this tenant's calls")
 	flags.StringVar(f.server, "server", "", "only calls to this server")
 	flags.StringVar(f.tool, "tool", "", "only calls of this tool")
-	flags.StringVar(f.outcome, "outcome", "", "only ok, tool_error, error, denied, limited, pending or cancelled")
+	flags.StringVar(f.outcome, "outcome", "", "only one of "+strings.Join(outcomes, ", "))
+	completeFlag(cmd, "outcome", outcomes...)
 	flags.StringVar(f.from, "from", "", "the first UTC date, such as 2027-01-01, or an RFC 3339 time")
 	flags.StringVar(f.to, "to", "", "the last UTC date, or the RFC 3339 time at which to stop")
 }

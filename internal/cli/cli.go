@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -22,6 +23,9 @@ import (
 const (
 	useGroup   = "use"
 	adminGroup = "admin"
+
+	// slowAfter is how long work goes on before a person is told about it.
+	slowAfter = 2 * time.Second
 )
 
 // AddTo adds the commands to a program's root command.
@@ -61,6 +65,7 @@ func leaf(cmd *cobra.Command, work func(r *run, args []string) error, moreFormat
 	cmd.Flags().String("data-dir", "", "the data folder of \"toolquay up\", to take its URL and admin token from")
 	output := cmd.Flags().StringP("output", "o", "text", strings.Join(formats, " or "))
 	completeFlag(cmd, "output", formats...)
+	completeNames(cmd)
 	cmd.Args = checkArguments
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -84,6 +89,13 @@ func checkArguments(cmd *cobra.Command, args []string) error {
 	if len(args) < len(wanted) && !strings.HasPrefix(wanted[len(args)], "[") {
 		return usage(cmd, "%s is missing", wanted[len(args)])
 	}
+	if len(args) > 0 && cmd.HasSubCommands() {
+		var names []string
+		for _, subcommand := range cmd.Commands() {
+			names = append(names, subcommand.Name())
+		}
+		return usage(cmd, "%s has no command %q, only %s", cmd.Name(), args[0], strings.Join(names, ", "))
+	}
 	if len(args) > len(wanted) && !strings.HasSuffix(cmd.Use, "...") {
 		return usage(cmd, "did not expect %q", args[len(wanted)])
 	}
@@ -96,10 +108,6 @@ func branch(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 	cmd.Args = checkArguments
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	return cmd
-}
-
-func completeFlag(cmd *cobra.Command, flag string, choices ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // inTenant is leaf for a command that acts in one tenant.

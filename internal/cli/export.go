@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
@@ -62,6 +63,7 @@ func exportPages[Request proto.Message, Reply pagedReply, Item any](
 	r *run, p paging, request Request,
 	method func(context.Context, Request, ...grpc.CallOption) (Reply, error), items func(Reply) []Item, show func([]Item) error,
 ) error {
+	written, toldAt := 0, time.Now()
 	for left := cmp.Or(p.limit, math.MaxUint); left > 0; {
 		p.limit = min(left, rpc.MaxPageSize)
 		page, err := fetchPages(r.ctx, p, request, method, items)
@@ -71,6 +73,10 @@ func exportPages[Request proto.Message, Reply pagedReply, Item any](
 		p.token, left = page.GetNextPageToken(), left-p.limit
 		if err := show(items(page)); err != nil || p.token == "" {
 			return err
+		}
+		if written += len(items(page)); time.Since(toldAt) >= slowAfter {
+			r.note("Exported %d so far.", written)
+			toldAt = time.Now()
 		}
 	}
 	return nil

@@ -43,6 +43,7 @@ func throughGateway(cmd *cobra.Command, work func(r *run, session *mcp.ClientSes
 		var cancel context.CancelFunc
 		r.ctx, cancel = context.WithTimeout(r.ctx, *timeout)
 		defer cancel()
+		defer time.AfterFunc(slowAfter, func() { r.note("Waiting for %s, for up to %s.", ref, *timeout) }).Stop()
 		err = r.withSession(ref, bearer, func(session *mcp.ClientSession) error { return work(r, session, args[1:]) })
 		if err != nil && errors.Is(r.ctx.Err(), context.DeadlineExceeded) {
 			return failure{exitTryLater, fmt.Sprintf("%s did not answer within %s", ref, *timeout), "It may still do the work. --timeout waits longer."}

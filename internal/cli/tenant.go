@@ -65,7 +65,7 @@ func listTenants() *cobra.Command {
 }
 
 func getTenant() *cobra.Command {
-	return leaf(&cobra.Command{Use: "get NAME", Short: "Show a tenant", Example: "  toolquay tenant get acme -o json"},
+	return leaf(&cobra.Command{Use: "get NAME", Short: "Show a tenant", Example: "  toolquay tenant get acme -o json", ValidArgsFunction: completeTenant},
 		func(r *run, args []string) error {
 			tenant, err := pb.NewTenantServiceClient(r).GetTenant(r.ctx, &pb.GetTenantRequest{Name: args[0]})
 			return show(r, tenantTable, tenant, err)
@@ -76,7 +76,7 @@ func updateTenant() *cobra.Command {
 	f, described := tenantFields()
 	return leaf(f.addTo(&cobra.Command{
 		Use: "update NAME", Aliases: []string{"patch"}, Short: "Change a tenant",
-		Example: "  toolquay tenant update acme --labels plan=free\n  toolquay tenant update acme --disabled=false",
+		Example: "  toolquay tenant update acme --labels plan=free\n  toolquay tenant update acme --disabled=false", ValidArgsFunction: completeTenant,
 	}), func(r *run, args []string) error {
 		mask, err := f.mask(r.cmd)
 		if err != nil {
@@ -90,7 +90,7 @@ func updateTenant() *cobra.Command {
 func deleteTenant() *cobra.Command {
 	return leaf(&cobra.Command{
 		Use: "delete NAME", Short: "Delete a tenant with its users, clients, sessions and identity providers",
-		Example: "  toolquay tenant delete acme",
+		Example: "  toolquay tenant delete acme", ValidArgsFunction: completeTenant,
 	}, func(r *run, args []string) error {
 		_, err := pb.NewTenantServiceClient(r).DeleteTenant(r.ctx, &pb.DeleteTenantRequest{Name: args[0]})
 		return r.done(err, "Deleted the tenant %s.", args[0])
