@@ -26,7 +26,7 @@ func auditPage(v *visit) (*screen, error) {
 	reply, err := pb.NewAuditServiceClient(v.api).ListAuditRecords(v.ctx, request)
 	records := tableOf(reply.GetRecords(), []string{"Time", "Caller", "Call", "Outcome", "Record"}, v.auditRow)
 	return &screen{
-		Title: "Audit", Lead: "Every call in this tenant, newest first, whether or not it was let through. Open a caller to revoke their sessions.",
+		Title: "Audit", Lead: "Every call in this tenant, refused ones too. Open a caller to revoke their sessions.",
 		Links: []link{{"Export CSV", v.inTenant("audit.csv") + "?" + v.query.Encode()}},
 		Filter: v.filter("Filter", userFilter(), serverFilter(), &field{Name: "tool", Label: "Tool"},
 			&field{Name: "method", Kind: oneOf, Label: "Method", Options: optionsOf("Any", envelope.CallTool, envelope.ReadResource, envelope.GetPrompt)},

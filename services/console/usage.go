@@ -68,12 +68,18 @@ func usagePage(v *visit) (*screen, error) {
 	}, cmp.Or(err, quotasErr)
 }
 
+var windowNames = map[string]string{"1s": "second", "1m": "minute", "1h": "hour"}
+
 func quotaTable(quotas []*pb.Quota) *table {
 	return tableOf(quotas, []string{"Limit", "Left", "Resets"}, func(quota *pb.Quota) []cell {
-		return []cell{
-			{Text: quota.Server + ": " + quota.Name, Detail: cmp.Or(joined(quota.Tools), "Every call") + ", per " + quota.Per + " and " + quota.Window},
-			{Text: count(quota.Left) + " of " + count(quota.Calls), Gauge: newGauge(quota.Left, quota.Calls)},
-			moment(quota.ResetTime),
+		rule := "Per " + quota.Per + ", every " + cmp.Or(windowNames[quota.Window], quota.Window)
+		if len(quota.Tools) > 0 {
+			rule += ", for " + joined(quota.Tools)
 		}
+		left := cell{Text: count(quota.Left) + " of " + count(quota.Calls), Gauge: newGauge(quota.Left, quota.Calls)}
+		if quota.Left == 0 {
+			left.Badges = []badge{{"Used up", danger}}
+		}
+		return []cell{{Text: quota.Server + ": " + quota.Name, Detail: rule}, left, moment(quota.ResetTime)}
 	})
 }

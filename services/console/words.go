@@ -39,7 +39,7 @@ func moment(at *timestamppb.Timestamp) cell {
 	if at == nil {
 		return cell{Text: "Never"}
 	}
-	return cell{Text: at.AsTime().Format("2 Jan 2006"), Detail: at.AsTime().Format("15:04:05 UTC")}
+	return cell{Text: at.AsTime().Format("2 Jan 2006"), Detail: at.AsTime().Format("15:04:05\u00a0UTC")}
 }
 
 func standing(disabled bool) cell {
