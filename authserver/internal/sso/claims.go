@@ -22,6 +22,10 @@ const (
 	maxNameLength = 255 // of a subject or a group
 )
 
+const googleIssuer = "https://accounts.google.com"
+
+var gmailDomains = []string{"gmail.com", "googlemail.com"}
+
 // Identity is who a provider says that someone is.
 type Identity struct {
 	Subject, Email string
@@ -92,6 +96,9 @@ func (c claims) identity(provider store.IdentityProvider, subject string) (Ident
 		return Identity{}, Refusal("the identity provider gave no usable subject or email address")
 	case c["email_verified"] == false || c["email_verified"] == "false":
 		return Identity{}, refusal("the identity provider has not verified the address %s", email)
+	case provider.Issuer == googleIssuer && c["hd"] == nil && !slices.Contains(gmailDomains, directory.EmailDomain(email)):
+		// Whoever could once read mail at an address can keep a Google account under it.
+		return Identity{}, refusal("%s is a personal Google account, not one that its domain manages", email)
 	}
 	identity := Identity{Subject: subject, Email: email}
 	// A tenant's own provider need not name it: the email's domain shows who belongs there.
