@@ -76,7 +76,7 @@ func check(t testing.TB, err error) {
 func expect(t *testing.T, db *store.DB, query, want string) {
 	t.Helper()
 	var got string
-	check(t, db.Pool.QueryRow(t.Context(), "SELECT coalesce(string_agg(q::text, ' ' ORDER BY q::text), '') FROM ("+query+") q").Scan(&got))
+	check(t, db.Pool.QueryRow(t.Context(), `SELECT coalesce(string_agg(q::text, ' ' ORDER BY q::text COLLATE "C"), '') FROM (`+query+") q").Scan(&got))
 	if got != want {
 		t.Errorf("%s\n got %s\nwant %s", query, got, want)
 	}
