@@ -66,6 +66,7 @@ func (g *Gateway) newCall(r *http.Request) *call {
 // serveMCP takes a request to any of a server's endpoints.
 func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, ref catalog.Ref, endpoint site.Endpoint) {
 	c := g.newCall(r)
+	defer discardRest(w, r)
 	if !g.origins.allow(w, r) {
 		c.turnAway(w, errForeignOrigin)
 		return

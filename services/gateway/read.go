@@ -104,6 +104,19 @@ func (c *call) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) 
 	return nil, c.bodyTooLarge()
 }
 
+// discardRest takes in what is left of a large body once it has been refused. Many clients read no
+// reply until they have sent all, and would see a broken connection in place of the 401 or 413.
+func discardRest(w http.ResponseWriter, r *http.Request) {
+	if r.ProtoMajor > 1 || 0 <= r.ContentLength && r.ContentLength <= unitBytes {
+		return // net/http sees to these
+	}
+	controller := http.NewResponseController(w)
+	_ = controller.SetWriteDeadline(time.Now().Add(receivePatience))
+	_ = controller.Flush()
+	_ = controller.SetReadDeadline(time.Now().Add(sendPatience))
+	_, _ = io.Copy(io.Discard, r.Body)
+}
+
 func (c *call) bodyTooLarge() *refusal {
 	return refuse(http.StatusRequestEntityTooLarge, audit.Error, "the body is larger than the limit of %d bytes", c.config.MaxBody)
 }

@@ -137,6 +137,26 @@ func TestBodiesWithoutALengthAreLimitedToo(t *testing.T) {
 	}
 }
 
+func TestClientThatSendsAllBeforeItReadsStillGetsItsRefusal(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", scoped)
+	g := r.start(func(c *gateway.Config) { c.MaxBody = 100_000 })
+	body := strings.Repeat(" ", 20<<20)
+
+	for status, as := range map[int]authntest.Credential{401: {}, 413: r.user("read")} {
+		for _, length := range []int64{int64(len(body)), -1} {
+			conn := must(net.Dial("tcp", strings.TrimPrefix(g.url, "http://")))
+			request := g.request(t.Context(), ask{as: as, body: body})
+			request.ContentLength = length
+			if err := request.Write(conn); err != nil {
+				t.Fatalf("sending a body of length %d for a %d: %v", length, status, err)
+			}
+			equal(t, "status", must(http.ReadResponse(bufio.NewReader(conn), nil)).StatusCode, status)
+			conn.Close()
+		}
+	}
+}
+
 func TestSlowSenderAndLargeHeaderAreRefused(t *testing.T) {
 	r := newRig(t)
 	notes := newPod(t, answering(done))
