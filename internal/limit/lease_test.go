@@ -38,7 +38,12 @@ func TestLargeLimitIsLeased(t *testing.T) {
 
 	f.advance(returnAfter + time.Second)
 	eventually(t, "the quiet replica's lease to come back", func() bool { return f.taken(t) == admitted })
-	expect(t, "in all", admitted+offer(t, 1000, server, caller, lookup, busy), 10_000)
+	eventually(t, "a busy replica to use it", func() bool {
+		f.advance(recheckFull) // it may have found the limit used up just before
+		admitted += offer(t, 1000, server, caller, lookup, busy)
+		return admitted >= 10_000
+	})
+	expect(t, "in all", admitted, 10_000)
 }
 
 func TestDefaultLimitDoesNotWaitForPostgres(t *testing.T) {
