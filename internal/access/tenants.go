@@ -27,7 +27,7 @@ func newTenantSet(spec v1alpha1.Access) tenantSet {
 	set := tenantSet{
 		all:      slices.Contains(names, "*"),
 		names:    make(map[string]bool, len(names)),
-		selector: Selector(spec.TenantSelector),
+		selector: compileSelector(spec.TenantSelector),
 	}
 	for _, name := range names {
 		set.names[name] = true
@@ -39,8 +39,8 @@ func (s tenantSet) contains(who Principal) bool {
 	return s.all || s.names[who.Tenant] || s.selector.Matches(labels.Set(who.TenantLabels))
 }
 
-// Selector compiles a tenant selector. One that is missing, empty or malformed selects nobody.
-func Selector(spec *metav1.LabelSelector) labels.Selector {
+// compileSelector selects nobody for a selector that is missing, empty or malformed.
+func compileSelector(spec *metav1.LabelSelector) labels.Selector {
 	selector, err := metav1.LabelSelectorAsSelector(spec)
 	if err != nil || selector.Empty() {
 		return labels.Nothing()

@@ -14,18 +14,18 @@ import (
 // namedInMessage is how many tools a condition names.
 const namedInMessage = 20
 
-// Pins are the reviewed digests, by tool name. None at all means that a server is not pinned.
-type Pins = map[string]v1alpha1.Digest
+// reviewed are a server's pins, by tool name. None at all means that it is not pinned.
+type reviewed = map[string]v1alpha1.Digest
 
 // Holds reports whether a tool with this digest may be offered.
-func Holds(pins Pins, tool, digest string) bool {
+func Holds(pins reviewed, tool, digest string) bool {
 	pinned, exists := pins[tool]
 	return len(pins) == 0 || exists && string(pinned) == digest
 }
 
 // Report brings a server's Pinned condition in line with its last handshake. It returns the
 // condition if that has just become a new complaint, which deserves an Event or a log line.
-func Report(status *v1alpha1.MCPServerStatus, pins Pins) (complaint *metav1.Condition) {
+func Report(status *v1alpha1.MCPServerStatus, pins reviewed) (complaint *metav1.Condition) {
 	if len(pins) == 0 {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionPinned)
 		return nil
@@ -38,7 +38,7 @@ func Report(status *v1alpha1.MCPServerStatus, pins Pins) (complaint *metav1.Cond
 	return nil
 }
 
-func judge(pins Pins, handshake v1alpha1.Handshake) metav1.Condition {
+func judge(pins reviewed, handshake v1alpha1.Handshake) metav1.Condition {
 	if len(handshake.ProtocolVersions) == 0 {
 		return metav1.Condition{Status: metav1.ConditionUnknown, Reason: "NoHandshake", Message: "the server has not listed its tools yet"}
 	}

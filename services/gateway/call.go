@@ -110,19 +110,20 @@ func (c *call) serve(w http.ResponseWriter, r *http.Request, endpoint site.Endpo
 }
 
 // clear does all that must be done before a server may hear of a call. The order matters: a call
-// spends its limits only if it could be served, and wakes a server only if nothing refuses it.
+// spends its limits only if it could be served, and wakes a server only if nothing refuses it,
+// or if its pin cannot be checked otherwise.
 func (c *call) clear() error {
 	c.startSpan()
 	for _, step := range [...]func(*call) error{
-		(*call).authorize,
-		(*call).findMCPSession,
-		(*call).checkServerIsUp,
-		(*call).reserveRoom,
-		(*call).checkPin,
-		(*call).claimApproval,
-		(*call).spendLimits,
-		(*call).choosePod,
-		(*call).commitStrictRecord,
+		(*call).authorize,          // 403, or as if there were no such tool
+		(*call).findMCPSession,     // 404
+		(*call).checkServerIsUp,    // 503
+		(*call).reserveRoom,        // 503, or 429 for a stream
+		(*call).checkPin,           // as if there were no such tool
+		(*call).claimApproval,      // a tool error with a link
+		(*call).spendLimits,        // 429
+		(*call).choosePod,          // 503 if the server does not wake
+		(*call).commitStrictRecord, // 503
 	} {
 		switch refused := asRefusal(step(c)); {
 		case refused == nil:
@@ -135,7 +136,8 @@ func (c *call) clear() error {
 	return nil
 }
 
-// forward sends a cleared call to its pod, and hands the reply to deliver.
+// forward sends a cleared call to its pod, and hands the reply to deliver. Each message of it passes
+// through inspect, which filters lists and notes the outcome.
 func (c *call) forward(deliver func(*reply) error) error {
 	reply, err := c.send()
 	if err != nil {
