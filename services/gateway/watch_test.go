@@ -62,7 +62,7 @@ func TestChangesCatchARequestThatIsStillArriving(t *testing.T) {
 	}{
 		"revocation": {func(r *rig, g *replica, user authntest.Credential, _ *pod) {
 			r.Revoke(r.t, user)
-			eventually(r.t, "the revocation", func() bool { return g.do(ask{as: user, verb: "PUT"}).StatusCode == 401 })
+			eventually(r.t, "the revocation", func() bool { return g.do(ask{as: user, verb: "PUT"}).StatusCode == http.StatusUnauthorized })
 		}, "revoked"},
 		"access":    {func(r *rig, _ *replica, _ authntest.Credential, notes *pod) { r.publish("notes", scoped, notes) }, "unknown tool"},
 		"approvals": {func(r *rig, _ *replica, _ authntest.Credential, notes *pod) { r.publish("notes", confirmed, notes) }, "needs approval"},
