@@ -87,7 +87,9 @@ func expectTotals(t *testing.T, db *store.DB, want string) {
 	t.Helper()
 	expect(t, db, `SELECT outcome, count(*) FROM audit_log GROUP BY 1`, want)
 	expect(t, db, `SELECT outcome, sum(calls) FROM usage_daily GROUP BY 1`, want)
-	expect(t, db, `SELECT outcome, sum(calls) FROM usage_hourly GROUP BY 1`, want)
+	for _, rows := range []string{"step = 'hour' AND tenant = ''", "step = 'day' AND server = ''", "step = 'day' AND tenant <> '' AND server <> ''"} {
+		expect(t, db, `SELECT outcome, sum(calls) FROM usage_series WHERE `+rows+` GROUP BY 1`, want)
+	}
 }
 
 func list(t *testing.T, db *store.DB) []store.ListAuditRecordsRow {
@@ -236,7 +238,7 @@ func TestRetentionDropsRecordsAndKeepsUsage(t *testing.T) {
 	check(t, w.flush(t.Context()))
 	w.sweep(t.Context())
 	expect(t, db, `SELECT outcome, count(*) FROM audit_log GROUP BY 1`, "(ok,2) (pending,2)")
-	expect(t, db, `SELECT sum(calls) FROM usage_hourly`, "(2)")
+	expect(t, db, `SELECT step, sum(calls) FROM usage_series WHERE tenant = '' GROUP BY 1`, "(day,3) (hour,2)")
 	expect(t, db, `SELECT sum(calls) FROM usage_daily`, "(3)")
 }
 

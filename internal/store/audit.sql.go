@@ -190,7 +190,7 @@ WITH page AS (
     WHERE a.time >= $2::timestamptz AND a.time <= $3::timestamptz
         AND (a.time < $3::timestamptz OR a.id < $4::bigint)
         AND ($5::text = '' OR a.tenant = $5)
-        AND ($6::text = '' OR lower(a.username) = lower($6))
+        AND ($6::text = '' OR lower(a.username) COLLATE "C" = lower($6))
         AND ($7::text = '' OR a.session_id = $7)
         AND ($8::text = '' OR a.server = $8)
         AND ($9::text = '' OR a.method = $9)

@@ -222,8 +222,9 @@ type UsageDaily struct {
 	Calls   int64
 }
 
-type UsageHourly struct {
-	Hour    time.Time
+type UsageSeries struct {
+	Step    string
+	Start   time.Time
 	Tenant  string
 	Server  string
 	Outcome string

@@ -75,25 +75,16 @@ func (q *Queries) ListUsage(ctx context.Context, arg ListUsageParams) ([]UsageDa
 }
 
 const sumUsage = `-- name: SumUsage :many
-WITH totals AS (
-    SELECT h.hour AS start, h.tenant, h.server, h.outcome, h.calls FROM usage_hourly h
-    WHERE $3::boolean AND h.hour >= $4::timestamptz AND h.hour < $5::timestamptz
-    UNION ALL
-    SELECT d.day::timestamp AT TIME ZONE 'UTC', d.tenant, d.server, d.outcome, d.calls FROM usage_daily d
-    WHERE NOT $3::boolean
-        AND d.day >= timezone('UTC', $4::timestamptz)::date AND d.day < timezone('UTC', $5::timestamptz)::date
-)
-SELECT start, outcome, sum(calls)::bigint AS calls FROM totals
-WHERE ($1::text = '' OR totals.tenant = $1) AND ($2::text = '' OR totals.server = $2)
+SELECT start, outcome, sum(calls)::bigint AS calls FROM usage_series
+WHERE step = $1 AND start = ANY($2::timestamptz[]) AND tenant = $3 AND (server = $4 OR $3 || $4 = '')
 GROUP BY start, outcome
 `
 
 type SumUsageParams struct {
-	Tenant   string
-	Server   string
-	Hourly   bool
-	FromTime time.Time
-	ToTime   time.Time
+	Step   string
+	Starts []time.Time
+	Tenant string
+	Server string
 }
 
 type SumUsageRow struct {
@@ -102,13 +93,13 @@ type SumUsageRow struct {
 	Calls   int64
 }
 
+// With neither a tenant nor a server, this adds up the servers' totals.
 func (q *Queries) SumUsage(ctx context.Context, arg SumUsageParams) ([]SumUsageRow, error) {
 	rows, err := q.db.Query(ctx, sumUsage,
+		arg.Step,
+		arg.Starts,
 		arg.Tenant,
 		arg.Server,
-		arg.Hourly,
-		arg.FromTime,
-		arg.ToTime,
 	)
 	if err != nil {
 		return nil, err

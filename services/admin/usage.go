@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -85,13 +86,15 @@ func (s usage) GetUsageSeries(ctx context.Context, request *pb.GetUsageSeriesReq
 	}
 
 	series := &pb.UsageSeries{Points: make([]*pb.UsagePoint, steps)}
+	wanted := store.SumUsageParams{Step: cmp.Or(request.Step, "day"), Tenant: request.Tenant, Server: selected.server}
 	for i := range steps {
-		series.Points[i] = &pb.UsagePoint{StartTime: timestamppb.New(selected.from.Add(i * scale.step)), Outcomes: map[string]float64{}}
+		start := selected.from.Add(i * scale.step)
+		series.Points[i] = &pb.UsagePoint{StartTime: timestamppb.New(start), Outcomes: map[string]float64{}}
+		if start.Add(scale.step).After(selected.visibleFrom) {
+			wanted.Starts = append(wanted.Starts, start)
+		}
 	}
-	sums, err := t.SumUsage(ctx, store.SumUsageParams{
-		Hourly: scale.step == time.Hour, FromTime: selected.start().Truncate(scale.step), ToTime: selected.to,
-		Tenant: request.Tenant, Server: selected.server,
-	})
+	sums, err := t.SumUsage(ctx, wanted)
 	for _, sum := range sums {
 		point := series.Points[sum.Start.Sub(selected.from)/scale.step]
 		point.Calls += float64(sum.Calls)

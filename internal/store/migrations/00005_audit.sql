@@ -10,10 +10,10 @@ CREATE TABLE audit_records (
     username    text             NOT NULL,
     session_id  text             NOT NULL,
     client      text             NOT NULL,
-    server      text             NOT NULL,
+    server      text COLLATE "C" NOT NULL,
     method      text             NOT NULL,
-    tool        text             NOT NULL,
-    outcome     text             NOT NULL,
+    tool        text COLLATE "C" NOT NULL,
+    outcome     text COLLATE "C" NOT NULL,
     duration_us bigint           NOT NULL,
     trace_id    text             NOT NULL,
     approver    text             NOT NULL,
@@ -24,6 +24,11 @@ CREATE TABLE audit_records (
 ) PARTITION BY RANGE (time);
 CREATE INDEX ON audit_records (tenant, time, id);
 CREATE INDEX ON audit_records (written_by);
+-- Without these, a filter that few records match reads all of a tenant's.
+CREATE INDEX ON audit_records (tenant, (lower(username) COLLATE "C"), time, id);
+CREATE INDEX ON audit_records (tenant, server, time, id);
+CREATE INDEX ON audit_records (tenant, tool, time, id);
+CREATE INDEX ON audit_records (tenant, outcome, time, id) WHERE outcome <> 'ok';
 
 -- Strict calls that have been passed on, until their record arrives. It never does if the gateway dies.
 CREATE TABLE audit_begun (
@@ -48,16 +53,17 @@ CREATE TABLE usage_daily (
 );
 CREATE INDEX ON usage_daily (tenant, day);
 
--- For charts. It is kept only as long as the records.
-CREATE TABLE usage_hourly (
-    hour    timestamptz      NOT NULL,
+-- For charts, which read one row for each bar and outcome however many tenants and servers there are:
+-- an empty tenant or server stands for all. Hours are kept only as long as the records.
+CREATE TABLE usage_series (
+    step    text COLLATE "C" NOT NULL,
+    start   timestamptz      NOT NULL,
     tenant  text COLLATE "C" NOT NULL,
     server  text COLLATE "C" NOT NULL,
     outcome text COLLATE "C" NOT NULL,
     calls   bigint           NOT NULL,
-    PRIMARY KEY (hour, tenant, server, outcome)
+    PRIMARY KEY (step, start, tenant, server, outcome)
 );
-CREATE INDEX ON usage_hourly (tenant, hour);
 
 -- Totals move in the statement that adds the records. A batch that is sent twice fails on the
 -- primary key, and so is never counted twice. The order keeps replicas from deadlocking.
@@ -90,11 +96,15 @@ BEGIN
     FROM batch GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
     ON CONFLICT (day, tenant, server, tool, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
 
-    INSERT INTO usage_hourly AS u
-    SELECT date_trunc('hour', time AT TIME ZONE 'UTC') AT TIME ZONE 'UTC', tenant, server, outcome, count(*) FROM added
-    WHERE method <> 'approvals/decide' OR approver = ''
-    GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
-    ON CONFLICT (hour, tenant, server, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
+    -- No row has both empty, for which every replica would have to queue.
+    INSERT INTO usage_series AS u
+    SELECT step, date_trunc(step, hour, 'UTC'), coalesce(tenant, ''), coalesce(server, ''), outcome, sum(calls)
+    FROM unnest('{hour,day}'::text[]) step, (
+        SELECT date_trunc('hour', time, 'UTC') AS hour, tenant, server, outcome, count(*) AS calls FROM added
+        WHERE method <> 'approvals/decide' OR approver = ''
+        GROUP BY 1, 2, 3, 4) batch
+    GROUP BY 1, 2, 5, GROUPING SETS ((tenant, server), (tenant), (server)) ORDER BY 1, 2, 3, 4, 5
+    ON CONFLICT (step, start, tenant, server, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
 
     DELETE FROM audit_begun b USING added a WHERE (a.time, a.id) = (b.time, b.id);
     RETURN NULL;
@@ -134,6 +144,6 @@ BEGIN
         EXECUTE format('DROP TABLE %I', partition);
     END LOOP;
     DELETE FROM audit_begun WHERE time < day::timestamp AT TIME ZONE 'UTC';
-    DELETE FROM usage_hourly WHERE hour < day::timestamp AT TIME ZONE 'UTC';
+    DELETE FROM usage_series WHERE step = 'hour' AND start < day::timestamp AT TIME ZONE 'UTC';
 END $$;
 -- +goose StatementEnd

@@ -16,7 +16,7 @@ WITH page AS (
     WHERE a.time >= @from_time::timestamptz AND a.time <= @before_time::timestamptz
         AND (a.time < @before_time::timestamptz OR a.id < @before_id::bigint)
         AND (@tenant::text = '' OR a.tenant = @tenant)
-        AND (@username::text = '' OR lower(a.username) = lower(@username))
+        AND (@username::text = '' OR lower(a.username) COLLATE "C" = lower(@username))
         AND (@session_id::text = '' OR a.session_id = @session_id)
         AND (@server::text = '' OR a.server = @server)
         AND (@method::text = '' OR a.method = @method)
