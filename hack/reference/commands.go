@@ -41,15 +41,15 @@ func writeCommands(p *page) error {
 
 func (p *page) command(command surface.Command, common []surface.Flag) {
 	var own []surface.Flag
-	usage := command.Usage
+	usage := []string{command.Usage}
 	for _, flag := range command.Flags {
 		if slices.Contains(common, flag) {
-			usage += " [--" + flag.Name + "]"
+			usage = append(usage, "[--"+flag.Name+"]")
 		} else {
 			own = append(own, flag)
 		}
 	}
-	p.block("%s: %s.", code(usage), oneLine(command.Summary))
+	p.block("%s: %s.", code(strings.Join(usage, " ")), oneLine(command.Summary))
 	p.flags(own)
 }
 
