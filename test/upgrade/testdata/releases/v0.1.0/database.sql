@@ -24,16 +24,34 @@ BEGIN
 END $$;
 CREATE FUNCTION public.count_usage() RETURNS trigger
     LANGUAGE plpgsql
+    SET jit TO 'off'
     AS $$
 BEGIN
+    WITH batch AS (
+        SELECT (time AT TIME ZONE 'UTC')::date AS day, tenant, server, tool, outcome, count(*) AS calls FROM added
+        WHERE method <> 'approvals/decide' OR approver = '' -- a decision is no call
+        GROUP BY 1, 2, 3, 4, 5
+    ), unnamed AS (
+        SELECT day, tenant, server, tool, bool_or(outcome = 'ok') AS worked FROM batch b
+        WHERE tool <> '' AND NOT EXISTS (
+            SELECT FROM usage_daily u WHERE (u.day, u.tenant, u.server, u.tool) = (b.day, b.tenant, b.server, b.tool)
+            OFFSET 0) -- a lookup for each, whatever the table's size was when this was planned
+        GROUP BY 1, 2, 3, 4
+    ), surplus AS (
+        SELECT day, tenant, server, unnest((array_agg(tool ORDER BY tool))[
+            CASE WHEN worked THEN 2000 ELSE 100 END + 1 - (SELECT count(*)::int FROM (
+                SELECT FROM usage_daily u WHERE (u.day, u.tenant, u.server) = (n.day, n.tenant, n.server) AND u.tool NOT IN ('', '_OTHER')
+                GROUP BY u.tool HAVING bool_or(u.outcome = 'ok') = n.worked) named)
+            :]) AS tool
+        FROM unnamed n GROUP BY day, tenant, server, worked
+    )
     INSERT INTO usage_daily AS u
-    SELECT (time AT TIME ZONE 'UTC')::date, tenant, server, tool, outcome, count(*) FROM added
-    WHERE method <> 'approvals/decide' -- a decision is no call
-    GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
+    SELECT day, tenant, server, CASE WHEN (day, tenant, server, tool) IN (TABLE surplus) THEN '_OTHER' ELSE tool END, outcome, sum(calls)
+    FROM batch GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
     ON CONFLICT (day, tenant, server, tool, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
     INSERT INTO usage_hourly AS u
     SELECT date_trunc('hour', time AT TIME ZONE 'UTC') AT TIME ZONE 'UTC', tenant, server, outcome, count(*) FROM added
-    WHERE method <> 'approvals/decide'
+    WHERE method <> 'approvals/decide' OR approver = ''
     GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
     ON CONFLICT (hour, tenant, server, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
     DELETE FROM audit_begun b USING added a WHERE (a.time, a.id) = (b.time, b.id);
@@ -429,35 +447,35 @@ CREATE TABLE public.users (
     CONSTRAINT users_check CHECK (((issuer = ''::text) OR (password_hash = ''::text)))
 );
 ALTER TABLE ONLY public.audit_records ATTACH PARTITION public.audit_records_20261226 FOR VALUES FROM ('2026-12-26 00:00:00+00') TO ('2026-12-27 00:00:00+00');
-INSERT INTO public.access_changes VALUES (0, 'start', '', '2026-12-26 07:27:14.937837+00');
-INSERT INTO public.access_changes VALUES (1, 'tenant', 'acme', '2026-12-26 07:27:16.117943+00');
-INSERT INTO public.access_changes VALUES (2, 'tenant', 'closed', '2026-12-26 07:27:16.131714+00');
-INSERT INTO public.access_changes VALUES (3, 'revocation', 'da35a59c-721e-480e-9d9a-5112fc97e5d7', '2026-12-26 07:27:16.803941+00');
-INSERT INTO public.approvals VALUES ('YKLL7AE5DS7W2XIAL2HNUW73CS', 'acme', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', '\x8773d3482ab3d57f32504db43d66a7d66a1032a49b2bd9051cc3bdd3a31452a5', 'support@acme.example', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'calc_refund', '\x7b226f726465725f6964223a224f52442d31303031222c22726561736f6e223a22497420617272697665642062726f6b656e3a20e7a0b4e68d9f227d', '{}', 'approved', 'support@acme.example', '2026-12-26 07:27:17.283595+00', '2026-12-29 07:27:17.345854+00');
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.305537+00', 8062632263541309714, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'approvals/decide', 'calc_refund', 'pending', 0, '', 'support@acme.example', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 5359);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.219035+00', 2937010540996171936, 'acme', 'efb9d6a8-6415-47c5-9c3e-d5ac8bd9c96f', 'efb9d6a8-6415-47c5-9c3e-d5ac8bd9c96f', '', 'default/weather', 'tools/call', 'get_weather', 'ok', 22007, '74ed7aefd865357c15dfb1daa1852a0d', '', '', 5362);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.244938+00', 2937010540996171937, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 22196, 'dec7287faa58b50bc57fffc6665d1b6e', '', '{"order_id":"ORD-1001"}', 5362);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.272393+00', 2937010540996171938, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 3399, '00b00b66e51d8ed7c91b4fe4f931af29', '', '{"order_id":"ORD-1001"}', 5362);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.277202+00', 2937010540996171939, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'limited', 284, 'dcf25882f5c8e133b8edd3fe7fb7435c', '', '{"order_id":"ORD-1001"}', 5362);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 07:27:17.279095+00', 2937010540996171940, 'acme', 'support@acme.example', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'mcp-client', 'default/shop', 'tools/call', 'calc_refund', 'pending', 7761, '22d13d6b0ddbbecebd6cf3a79cae7521', '', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 5362);
-INSERT INTO public.authorization_codes VALUES ('\x46b79c56caf4c3f1fd168bb8969880496482e2ef79cb0e1653fe6f87969b19d1', 'mcp-client', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', 'a59bde74-8375-4951-909d-1b84a17ffe1c', 'http://localhost:3000/callback', '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 07:27:17.168797+00', '2026-12-26 07:37:17.018167+00');
-INSERT INTO public.browser_sessions VALUES ('\x31a4e3f4fa7920d2754d55cf2871223203e0c74b67cbe48107d5f8a325350142', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', '2026-12-29 07:27:17.345854+00');
-INSERT INTO public.client_descriptions VALUES ('7SHMKJOUYMVDRBZSZG5VWSJ73M', '', '', '0001-01-01 00:00:00+00', '0001-01-01 00:00:00+00', '2026-12-29 07:27:17.345854+00');
-INSERT INTO public.clients VALUES ('72c2a23a-4401-4d37-b580-23ab8a77704e', 'acme', 'admin', 'Nightly job', '$sha256$oChOgXiV4IUvU9JkvxK+iH/7b0b1OchSVCTL+hRjePM', '{}', '{client_credentials}', false, '2026-12-26 07:27:16.738478+00');
-INSERT INTO public.clients VALUES ('7SHMKJOUYMVDRBZSZG5VWSJ73M', NULL, 'registration', 'Editor', '$sha256$C/Q0ncPhdSFx82KBokK8nuWEIwZQns/QO+9b+VBL8RA', '{http://localhost:3000/callback}', '{authorization_code}', false, '2026-12-26 07:27:16.745112+00');
-INSERT INTO public.clients VALUES ('mcp-client', NULL, 'admin', 'Demo client', '$argon2id$v=19$m=19456,t=2,p=1$z9aqR8S7P9m0yTR/+wKIxA$4066NPbsPibvQuQopBJujTiGyJUm6/zuPYc7EOtvF14', '{http://localhost:3000/callback}', '{authorization_code,refresh_token}', true, '2026-12-26 07:27:15.513452+00');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-26 07:27:16.116744+00', 'acme', 'admin-token', 'tenant.update', 'acme', 'domains, labels', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-26 07:27:16.13117+00', 'closed', 'admin-token', 'tenant.create', 'closed', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-26 07:27:16.373985+00', 'acme', 'admin-token', 'user.create', 'support@acme.example', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-26 07:27:16.625306+00', 'acme', 'admin-token', 'user.create', 'former@acme.example', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-26 07:27:16.695976+00', 'acme', 'admin-token', 'idp.create', 'acme-login', 'https://login.acme.example', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-26 07:27:16.73994+00', 'acme', 'admin-token', 'client.create', '72c2a23a-4401-4d37-b580-23ab8a77704e', 'Nightly job', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-26 07:27:16.771999+00', 'acme', 'admin-token', 'key.create', 'efb9d6a8-6415-47c5-9c3e-d5ac8bd9c96f', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-26 07:27:16.782245+00', 'acme', 'admin-token', 'key.create', '4fe15d30-4ccc-4bbb-860c-2c00dfb75129', 'default/weather, support@acme.example', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-26 07:27:16.787878+00', 'acme', 'admin-token', 'key.create', '68285e36-f19d-4aa2-b6e9-4106324a2831', 'bundles/default/support, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-26 07:27:16.792827+00', 'acme', 'admin-token', 'key.create', 'da35a59c-721e-480e-9d9a-5112fc97e5d7', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-26 07:27:16.803254+00', 'acme', 'admin-token', 'key.delete', 'da35a59c-721e-480e-9d9a-5112fc97e5d7', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-26 07:27:17.009276+00', 'acme', 'support@acme.example', 'signin.ok', 'password', '', '127.0.0.1');
+INSERT INTO public.access_changes VALUES (0, 'start', '', '2026-12-26 08:01:10.329669+00');
+INSERT INTO public.access_changes VALUES (1, 'tenant', 'acme', '2026-12-26 08:01:11.09432+00');
+INSERT INTO public.access_changes VALUES (2, 'tenant', 'closed', '2026-12-26 08:01:11.124234+00');
+INSERT INTO public.access_changes VALUES (3, 'revocation', '17b205e5-b0f6-495c-afa4-c28229b79bee', '2026-12-26 08:01:11.501193+00');
+INSERT INTO public.approvals VALUES ('3NMQXIXBPYLMVDWTVC6JU2WLFZ', 'acme', '9b29fbff-e957-46f3-b9a2-e35e85f81204', '\x11d69e5b8c387f6b881588b140962f8c8908b23ef0e86bdf8ec1ac206023c88f', 'support@acme.example', '9b29fbff-e957-46f3-b9a2-e35e85f81204', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'calc_refund', '\x7b226f726465725f6964223a224f52442d31303031222c22726561736f6e223a22497420617272697665642062726f6b656e3a20e7a0b4e68d9f227d', '{}', 'approved', 'support@acme.example', '2026-12-26 08:01:12.058282+00', '2026-12-29 08:01:12.1186+00');
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.075774+00', 7409075609370203600, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'approvals/decide', 'calc_refund', 'pending', 0, '', 'support@acme.example', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 12854);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:11.998678+00', 2153181573070447937, 'acme', '6a4baf28-1ef8-4ac1-98cb-0c30e451133d', '6a4baf28-1ef8-4ac1-98cb-0c30e451133d', '', 'default/weather', 'tools/call', 'get_weather', 'ok', 11509, '11f872cdf064c434611c99b42f0800f2', '', '', 12858);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.018054+00', 2153181573070447938, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 14906, 'f8c330ff09fb5b2a2d8344cac2561577', '', '{"order_id":"ORD-1001"}', 12858);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.035633+00', 2153181573070447939, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 11396, 'f245329af317afa98d422ed94d0fa813', '', '{"order_id":"ORD-1001"}', 12858);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.049958+00', 2153181573070447940, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'limited', 680, '4299b931432934364c871d485a0f76b4', '', '{"order_id":"ORD-1001"}', 12858);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.051431+00', 2153181573070447941, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'tools/call', 'calc_refund', 'pending', 11044, '097c29edb9e83ccad11d306f60b97678', '', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 12858);
+INSERT INTO public.authorization_codes VALUES ('\xf363b720b7cbac86c7f68003564c57cefaa5e95c7a86a9ce5c66c72b6753b04c', 'mcp-client', '9b29fbff-e957-46f3-b9a2-e35e85f81204', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'http://localhost:3000/callback', '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 08:01:11.901646+00', '2026-12-26 08:11:11.705804+00');
+INSERT INTO public.browser_sessions VALUES ('\x5c267629698ac390a153c574bc4ff1b38786322631fccb5a9cbd33c744f6e514', '9b29fbff-e957-46f3-b9a2-e35e85f81204', '2026-12-29 08:01:12.1186+00');
+INSERT INTO public.client_descriptions VALUES ('JNBIYEJOGUNAANEI75I75NH3A6', '', '', '0001-01-01 00:00:00+00', '0001-01-01 00:00:00+00', '2026-12-29 08:01:12.1186+00');
+INSERT INTO public.clients VALUES ('cb459477-1288-4b44-a3a1-e1d01cf7019c', 'acme', 'admin', 'Nightly job', '$sha256$SSpGGS7ipQ7vO4BHGvsu9RlSn6nEcfg2P2ib539G8TU', '{}', '{client_credentials}', false, '2026-12-26 08:01:11.444576+00');
+INSERT INTO public.clients VALUES ('JNBIYEJOGUNAANEI75I75NH3A6', NULL, 'registration', 'Editor', '$sha256$1M+C3FtBcT+21CctEe05x0lKiqTGY/TPlCSAIpNk15I', '{http://localhost:3000/callback}', '{authorization_code}', false, '2026-12-26 08:01:11.450315+00');
+INSERT INTO public.clients VALUES ('mcp-client', NULL, 'admin', 'Demo client', '$argon2id$v=19$m=19456,t=2,p=1$aErPYp8GDUM7TBWs7Nh4Pw$Uo/htfcwrZexoHA1zj9SnFR0bMPvAKsZiy9LESdbAR4', '{http://localhost:3000/callback}', '{authorization_code,refresh_token}', true, '2026-12-26 08:01:10.736263+00');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-26 08:01:11.086753+00', 'acme', 'admin-token', 'tenant.update', 'acme', 'domains, labels', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-26 08:01:11.117157+00', 'closed', 'admin-token', 'tenant.create', 'closed', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-26 08:01:11.302262+00', 'acme', 'admin-token', 'user.create', 'support@acme.example', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-26 08:01:11.391532+00', 'acme', 'admin-token', 'user.create', 'former@acme.example', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-26 08:01:11.423746+00', 'acme', 'admin-token', 'idp.create', 'acme-login', 'https://login.acme.example', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-26 08:01:11.446011+00', 'acme', 'admin-token', 'client.create', 'cb459477-1288-4b44-a3a1-e1d01cf7019c', 'Nightly job', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-26 08:01:11.4589+00', 'acme', 'admin-token', 'key.create', '6a4baf28-1ef8-4ac1-98cb-0c30e451133d', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-26 08:01:11.472662+00', 'acme', 'admin-token', 'key.create', '5379adb2-dff2-437f-82d6-a32a60915d2c', 'default/weather, support@acme.example', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-26 08:01:11.482547+00', 'acme', 'admin-token', 'key.create', '5678eb7f-a9b8-4fc5-8204-b4bb4e04ed04', 'bundles/default/support, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-26 08:01:11.488768+00', 'acme', 'admin-token', 'key.create', '17b205e5-b0f6-495c-afa4-c28229b79bee', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-26 08:01:11.496194+00', 'acme', 'admin-token', 'key.delete', '17b205e5-b0f6-495c-afa4-c28229b79bee', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-26 08:01:11.675276+00', 'acme', 'support@acme.example', 'signin.ok', 'password', '', '127.0.0.1');
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1001', 'Wireless headphones', 'shipped', 19900, 'CNY', 2, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
@@ -467,42 +485,42 @@ INSERT INTO public.example_orders VALUES ('default', 'ORD-1001', 'Wireless headp
 INSERT INTO public.example_orders VALUES ('default', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
 INSERT INTO public.example_orders VALUES ('default', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
 INSERT INTO public.example_orders VALUES ('default', 'ORD-1004', 'Engraved fountain pen', 'delivered', 52000, 'CNY', 3, true);
-INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-26 07:27:14.852999');
-INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-26 07:27:14.883738');
-INSERT INTO public.goose_db_version VALUES (3, 2, true, '2026-12-26 07:27:14.935114');
-INSERT INTO public.goose_db_version VALUES (4, 3, true, '2026-12-26 07:27:14.949961');
-INSERT INTO public.goose_db_version VALUES (5, 4, true, '2026-12-26 07:27:14.974565');
-INSERT INTO public.goose_db_version VALUES (6, 5, true, '2026-12-26 07:27:14.994453');
-INSERT INTO public.goose_db_version VALUES (7, 6, true, '2026-12-26 07:27:15.023558');
-INSERT INTO public.goose_db_version VALUES (8, 7, true, '2026-12-26 07:27:15.032609');
-INSERT INTO public.identity_providers VALUES ('acme-login', 'acme', 'https://login.acme.example', 'toolquay', '\x11c59665215ed89699d4927bd195d79a70e8c3691375e81ca7187515934c7a7867ebcd2b86493ddc3b2a216326c1e9e1e0fb44854391f6f7ebb26b37420ca1eeee', '{sso.acme.example}', '', 'roles', false, false, true, '2026-12-26 07:27:16.686557+00');
-INSERT INTO public.limit_counters VALUES ('2027-01-01 00:00:00+00', '\x8b91012f51750fd02d180ad17aaf55cc', 2, 2, '2026-12-26 07:27:17.272696+00');
-INSERT INTO public.limit_counters VALUES ('2026-12-26 07:28:00+00', '\xc2e066f80ea774913a62dcffd93e6e0d', 1, 1, '2026-12-26 07:27:17.354385+00');
-INSERT INTO public.refresh_tokens VALUES ('\x9f3edf58ece6924f796fb3e548e018f581e8167550257a5699481ec07f70064c', 'a59bde74-8375-4951-909d-1b84a17ffe1c', NULL, '2027-01-25 07:27:17.168797+00');
-INSERT INTO public.sessions VALUES ('34cc49e2-0363-4b0a-ac17-27894f3c4769', 'acme', 'd9aca16d-e87e-4689-bbf0-6f5e20ad1d25', NULL, '\x99925dd89a8a9daa01091cd96d878e626dc0cdea95edbd1c81f6e948072925c6', 'demo', 'default/weather', '{read:weather}', NULL, '2026-12-26 07:27:15.537339+00', NULL);
-INSERT INTO public.sessions VALUES ('efb9d6a8-6415-47c5-9c3e-d5ac8bd9c96f', 'acme', NULL, NULL, '\x789095f19525c98360561a8aeec790bd13934b63650812afd9686726b3d7935e', 'Reports', 'default/weather', '{read:weather}', NULL, '2026-12-26 07:27:16.770791+00', NULL);
-INSERT INTO public.sessions VALUES ('4fe15d30-4ccc-4bbb-860c-2c00dfb75129', 'acme', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', NULL, '\x95714ee3337d524f4f828e2aaa103987721c642fbb9dea45eadbf9ec8b8316e4', '', 'default/weather', '{read:weather}', '{get_weather}', '2026-12-26 07:27:16.780199+00', '2027-01-25 07:27:16.780199+00');
-INSERT INTO public.sessions VALUES ('68285e36-f19d-4aa2-b6e9-4106324a2831', 'acme', NULL, NULL, '\xe35e85d3a9be40acbe2c129b3d835353b0f4229aa5afe2359e30699db9d08c6d', '', 'bundles/default/support', '{shop/read:orders,weather/read:weather}', NULL, '2026-12-26 07:27:16.78735+00', NULL);
-INSERT INTO public.sessions VALUES ('a59bde74-8375-4951-909d-1b84a17ffe1c', 'acme', '6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', 'mcp-client', NULL, '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 07:27:17.168797+00', '2027-03-26 07:27:17.168797+00');
-INSERT INTO public.signing_keys VALUES (1, '\x7af3c871fdbafb11cb4d2f8f4ad03cc8c027157a784709ca5eafc3e85f739baac8b597267579a68ee63f2548af91355c21097869d8bafd21c144dc1f9facfca540b221efcb457b4e', '\x4c5690883e1e8c346cb23f023e1febb8b2988f587fc4ddd936213925d9852843', '2026-12-26 07:27:15.066483+00');
+INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-26 08:01:10.249225');
+INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-26 08:01:10.270725');
+INSERT INTO public.goose_db_version VALUES (3, 2, true, '2026-12-26 08:01:10.319923');
+INSERT INTO public.goose_db_version VALUES (4, 3, true, '2026-12-26 08:01:10.363102');
+INSERT INTO public.goose_db_version VALUES (5, 4, true, '2026-12-26 08:01:10.412066');
+INSERT INTO public.goose_db_version VALUES (6, 5, true, '2026-12-26 08:01:10.430954');
+INSERT INTO public.goose_db_version VALUES (7, 6, true, '2026-12-26 08:01:10.455945');
+INSERT INTO public.goose_db_version VALUES (8, 7, true, '2026-12-26 08:01:10.462319');
+INSERT INTO public.identity_providers VALUES ('acme-login', 'acme', 'https://login.acme.example', 'toolquay', '\x10ab83abec4d85c97a1ab4295da6f8c3d4d99dc013d66651e054c9ba781175dfc081c33c5287d965b3f2d032c684487e98fc99f1df8061a3db0647acbdd11429e2', '{sso.acme.example}', '', 'roles', false, false, true, '2026-12-26 08:01:11.411121+00');
+INSERT INTO public.limit_counters VALUES ('2027-01-01 00:00:00+00', '\x8b91012f51750fd02d180ad17aaf55cc', 2, 2, '2026-12-26 08:01:12.038762+00');
+INSERT INTO public.limit_counters VALUES ('2026-12-26 08:02:00+00', '\xf6d879a0e463c0d8e6c0731ded48141d', 1, 1, '2026-12-26 08:01:12.124493+00');
+INSERT INTO public.refresh_tokens VALUES ('\xac0ee8d793eb3dd854c7fa5bbd4831c50f79d507893e85ac00226f1de247fd10', '0c389d15-67aa-4abb-b2df-fc1c11259860', NULL, '2027-01-25 08:01:11.901646+00');
+INSERT INTO public.sessions VALUES ('e59e2a4b-ce75-42e8-a3e1-2c0a4e5a378b', 'acme', 'd2bfb697-e39c-446e-833e-e7ce994b9beb', NULL, '\xda41f8a824d48c9d9ee0cd2f20e255c374d3c835ec8b26b5e94f4dec7d463919', 'demo', 'default/weather', '{read:weather}', NULL, '2026-12-26 08:01:10.752858+00', NULL);
+INSERT INTO public.sessions VALUES ('6a4baf28-1ef8-4ac1-98cb-0c30e451133d', 'acme', NULL, NULL, '\x9fb9307dcf6a5f54e627ff4e510fd79f30f38a3dfb2d84e9ca284107cb7e79cf', 'Reports', 'default/weather', '{read:weather}', NULL, '2026-12-26 08:01:11.458466+00', NULL);
+INSERT INTO public.sessions VALUES ('5379adb2-dff2-437f-82d6-a32a60915d2c', 'acme', '9b29fbff-e957-46f3-b9a2-e35e85f81204', NULL, '\x7e35756d4705f63db7c7e96ce1821a3332823a72047999c0323ab49fdd94f718', '', 'default/weather', '{read:weather}', '{get_weather}', '2026-12-26 08:01:11.468086+00', '2027-01-25 08:01:11.468086+00');
+INSERT INTO public.sessions VALUES ('5678eb7f-a9b8-4fc5-8204-b4bb4e04ed04', 'acme', NULL, NULL, '\xd6eb05ee7d67ef458fc7bf8985122fa4b6ae7f681c916381331975b826788353', '', 'bundles/default/support', '{shop/read:orders,weather/read:weather}', NULL, '2026-12-26 08:01:11.479669+00', NULL);
+INSERT INTO public.sessions VALUES ('0c389d15-67aa-4abb-b2df-fc1c11259860', 'acme', '9b29fbff-e957-46f3-b9a2-e35e85f81204', 'mcp-client', NULL, '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 08:01:11.901646+00', '2027-03-26 08:01:11.901646+00');
+INSERT INTO public.signing_keys VALUES (1, '\x093dc240ef02e39eee03ac54e369e88c442bd927a65023e966e3b1ba1fff715f3a6491b7cad3628bb347b8026d5c3a66a193fcefbe6c126fa141a7bf2d49cd89feb5f9948b6a7d04', '\x4c5690883e1e8c346cb23f023e1febb8b2988f587fc4ddd936213925d9852843', '2026-12-26 08:01:10.494251+00');
 INSERT INTO public.tenant_domains VALUES ('sso.acme.example', 'acme');
-INSERT INTO public.tenants VALUES ('default', '{}', false, '2026-12-26 07:27:14.883738+00');
-INSERT INTO public.tenants VALUES ('globex', '{}', false, '2026-12-26 07:27:15.513452+00');
-INSERT INTO public.tenants VALUES ('acme', '{"plan": "pro"}', false, '2026-12-26 07:27:15.513452+00');
-INSERT INTO public.tenants VALUES ('closed', '{}', true, '2026-12-26 07:27:16.128168+00');
+INSERT INTO public.tenants VALUES ('default', '{}', false, '2026-12-26 08:01:10.270725+00');
+INSERT INTO public.tenants VALUES ('globex', '{}', false, '2026-12-26 08:01:10.736263+00');
+INSERT INTO public.tenants VALUES ('acme', '{"plan": "pro"}', false, '2026-12-26 08:01:10.736263+00');
+INSERT INTO public.tenants VALUES ('closed', '{}', true, '2026-12-26 08:01:11.11001+00');
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'calc_refund', 'pending', 1);
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'query_order', 'limited', 1);
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'query_order', 'ok', 2);
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/weather', 'get_weather', 'ok', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-26 07:00:00+00', 'acme', 'default/shop', 'limited', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-26 07:00:00+00', 'acme', 'default/shop', 'ok', 2);
-INSERT INTO public.usage_hourly VALUES ('2026-12-26 07:00:00+00', 'acme', 'default/shop', 'pending', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-26 07:00:00+00', 'acme', 'default/weather', 'ok', 1);
-INSERT INTO public.users VALUES ('6f4a7af8-e9cc-4d8b-8492-6a1a1a423567', 'acme', 'support@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$X4gYkCb/SO4WW3GxGDCNqA$QJzTagJUE8YiuuJlK1/0oFcG9jZeJ+sxq2zQOSTrtBM', '', '', '{support}', true, false, false, '2026-12-26 07:27:16.367654+00');
-INSERT INTO public.users VALUES ('82fd1330-e608-4bf1-9362-78ef036d12e8', 'acme', 'former@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$Knyw51ryopo+qNuRxjLJAQ$Wj0dYCIgjgUPEapMHCPUXuFekV3EumrkROv35LQo15s', '', '', '{}', false, false, true, '2026-12-26 07:27:16.623607+00');
-INSERT INTO public.users VALUES ('d9aca16d-e87e-4689-bbf0-6f5e20ad1d25', 'acme', 'demo@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$z9aqR8S7P9m0yTR/+wKIxA$4066NPbsPibvQuQopBJujTiGyJUm6/zuPYc7EOtvF14', '', '', '{}', true, false, false, '2026-12-26 07:27:15.513452+00');
-INSERT INTO public.users VALUES ('164b6420-2fde-41a1-8913-91c50c211f39', 'globex', 'demo@globex.example', '$argon2id$v=19$m=19456,t=2,p=1$z9aqR8S7P9m0yTR/+wKIxA$4066NPbsPibvQuQopBJujTiGyJUm6/zuPYc7EOtvF14', '', '', '{}', true, false, false, '2026-12-26 07:27:15.513452+00');
-INSERT INTO public.users VALUES ('d8de91e7-9cce-45b6-a8bc-82cacd797403', 'default', 'admin@platform.example', '$argon2id$v=19$m=19456,t=2,p=1$z9aqR8S7P9m0yTR/+wKIxA$4066NPbsPibvQuQopBJujTiGyJUm6/zuPYc7EOtvF14', '', '', '{}', false, true, false, '2026-12-26 07:27:15.513452+00');
+INSERT INTO public.usage_hourly VALUES ('2026-12-26 08:00:00+00', 'acme', 'default/shop', 'limited', 1);
+INSERT INTO public.usage_hourly VALUES ('2026-12-26 08:00:00+00', 'acme', 'default/shop', 'ok', 2);
+INSERT INTO public.usage_hourly VALUES ('2026-12-26 08:00:00+00', 'acme', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_hourly VALUES ('2026-12-26 08:00:00+00', 'acme', 'default/weather', 'ok', 1);
+INSERT INTO public.users VALUES ('9b29fbff-e957-46f3-b9a2-e35e85f81204', 'acme', 'support@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$l6moPBFMLMppIsbeFy2eQQ$4eZQpz53h8yxZaCEQszlynCPZsKtfH5OB9G7+OyVId8', '', '', '{support}', true, false, false, '2026-12-26 08:01:11.298222+00');
+INSERT INTO public.users VALUES ('6778c071-e266-468b-a9f8-a174cf128e60', 'acme', 'former@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$UmUD7QWBa7I1z8Ms+Yc8gg$CeW4OPsBF9sxyXij0W1/dD8KDfEJG/H2RBFdBzBL/6s', '', '', '{}', false, false, true, '2026-12-26 08:01:11.384916+00');
+INSERT INTO public.users VALUES ('d2bfb697-e39c-446e-833e-e7ce994b9beb', 'acme', 'demo@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$aErPYp8GDUM7TBWs7Nh4Pw$Uo/htfcwrZexoHA1zj9SnFR0bMPvAKsZiy9LESdbAR4', '', '', '{}', true, false, false, '2026-12-26 08:01:10.736263+00');
+INSERT INTO public.users VALUES ('9d9306cd-bb1f-4bff-8a27-ba25711cf6da', 'globex', 'demo@globex.example', '$argon2id$v=19$m=19456,t=2,p=1$aErPYp8GDUM7TBWs7Nh4Pw$Uo/htfcwrZexoHA1zj9SnFR0bMPvAKsZiy9LESdbAR4', '', '', '{}', true, false, false, '2026-12-26 08:01:10.736263+00');
+INSERT INTO public.users VALUES ('cfbcc780-6ad3-4917-a50c-a7ce620d76e4', 'default', 'admin@platform.example', '$argon2id$v=19$m=19456,t=2,p=1$aErPYp8GDUM7TBWs7Nh4Pw$Uo/htfcwrZexoHA1zj9SnFR0bMPvAKsZiy9LESdbAR4', '', '', '{}', false, true, false, '2026-12-26 08:01:10.736263+00');
 SELECT pg_catalog.setval('public.events_id_seq', 12, true);
 SELECT pg_catalog.setval('public.goose_db_version_id_seq', 8, true);
 ALTER TABLE ONLY public.access_changes
