@@ -83,7 +83,13 @@ func addScratch(pod *corev1.PodSpec, name, path string) {
 }
 
 // patched applies a strategic merge patch, and refuses one with a field that a pod does not have.
-func patched(template *corev1.PodTemplateSpec, patch []byte) (*corev1.PodTemplateSpec, error) {
+func patched(template *corev1.PodTemplateSpec, patch []byte) (_ *corev1.PodTemplateSpec, err error) {
+	// The library panics at some patches, and one server's spec must not stop the operator.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it does not have the shape of a pod template: %v", cause)
+		}
+	}()
 	original, err := json.Marshal(template)
 	if err != nil {
 		return nil, err

@@ -2,10 +2,12 @@ package build_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
@@ -63,8 +65,26 @@ func TestAPatchCannotMakeAPodPassForAnothers(t *testing.T) {
 	}
 }
 
+func TestAMisshapenPatchIsAnError(t *testing.T) {
+	address, _ := site.New("https://mcp.example.com", "")
+	for _, spec := range []string{
+		`{"containers": [null]}`,
+		`{"containers": [{"name": {}}, {"name": {}}]}`,
+		`{"containers": [{"name": "server", "env": [{"name": []}, {"name": []}]}]}`,
+		`{"containers": {"name": "server"}}`,
+	} {
+		server := &v1alpha1.MCPServer{ObjectMeta: metav1.ObjectMeta{Name: "notes"}}
+		server.Spec.PodTemplate = &runtime.RawExtension{Raw: []byte(`{"spec": ` + spec + `}`)}
+		_, err := build.Pod(server, build.Platform{Site: address})
+		if err == nil || !strings.HasPrefix(err.Error(), "spec.podTemplate: ") {
+			t.Errorf("%s: got %v, want an error that names the field", spec, err)
+		}
+	}
+}
+
 func TestAPatchMergesIntoTheServersContainer(t *testing.T) {
-	pod := podOf(t, `image: a, podTemplate: {spec: {securityContext: {runAsUser: null}, containers: [{name: server, workingDir: /srv}]}}`).Spec
+	pod := podOf(t, `image: a, podTemplate: {spec: {securityContext: {$patch: replace, runAsNonRoot: true},
+		containers: [{name: server, workingDir: /srv}]}}`).Spec
 	if len(pod.Containers) != 1 || pod.Containers[0].Image != "a" || pod.Containers[0].WorkingDir != "/srv" {
 		t.Errorf("containers = %v", pod.Containers)
 	}
