@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -67,8 +66,7 @@ type Runner struct {
 	catalog  *catalog.Catalog
 	listener net.Listener // for servers and other replicas, not for clients
 	replicas sync.WaitGroup
-	settled  atomic.Bool
-	onSettle chan struct{}
+	settled  chan struct{}
 
 	// mu guards every server and replica. Nothing that waits is done under it.
 	mu      sync.Mutex
@@ -85,7 +83,7 @@ func New(config Config) (*Runner, error) {
 	}
 	return &Runner{
 		config: config, catalog: catalog.New(), listener: listener,
-		onSettle: make(chan struct{}), servers: map[catalog.Ref]*server{},
+		settled: make(chan struct{}), servers: map[catalog.Ref]*server{},
 	}, nil
 }
 
@@ -93,10 +91,17 @@ func New(config Config) (*Runner, error) {
 func (r *Runner) Catalog() *catalog.Catalog { return r.catalog }
 
 // Settled is closed once each of the first servers has had its handshake, or failed it.
-func (r *Runner) Settled() <-chan struct{} { return r.onSettle }
+func (r *Runner) Settled() <-chan struct{} { return r.settled }
 
 // Ready reports whether Settled is closed.
-func (r *Runner) Ready() bool { return r.settled.Load() }
+func (r *Runner) Ready() bool {
+	select {
+	case <-r.settled:
+		return true
+	default:
+		return false
+	}
+}
 
 // Run returns once ctx has ended and every server has stopped.
 func (r *Runner) Run(ctx context.Context) error {
@@ -166,7 +171,6 @@ func (r *Runner) publish() {
 	}
 	r.catalog.Publish(append(entries, r.bundles...)...)
 	if !r.Ready() && !slices.ContainsFunc(servers, (*server).starting) {
-		r.settled.Store(true)
-		close(r.onSettle)
+		close(r.settled)
 	}
 }

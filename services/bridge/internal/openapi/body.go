@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"mime"
@@ -33,7 +34,9 @@ func (in *inputs) addBody(declared any) (*body, error) {
 		return nil, err
 	}
 	switch {
-	case mediaType == "" || target["format"] == "binary" && !isText(mediaType):
+	case target["format"] == "binary" && !isText(mediaType):
+		return nil, errors.New("its body is a file, and only JSON, forms and text can be sent")
+	case mediaType == "":
 		return nil, fmt.Errorf("its body is %s, and only JSON, forms and text can be sent", strings.Join(slices.Sorted(maps.Keys(content)), " or "))
 	case isText(mediaType) && target["type"] != "string":
 		schema = object{"type": "string", "contentMediaType": mediaType}

@@ -63,6 +63,7 @@ func TestWhatCannotBeAToolIsAWarning(t *testing.T) {
 		"only JSON pointers within":  withBody("3.1.0", `{$ref: "https://elsewhere.example/a.json"}`, ``),
 		"round in a circle":          withBody("3.1.0", `{items: {$ref: "#/c/A"}}`, `A: {$ref: "#/c/A"}`),
 		"schema is not valid":        withBody("3.1.0", `{type: file}`, ``),
+		"its body is a file":         withBody("3.0.3", `{type: string, format: binary}`, ``),
 		"$dynamicRef":                withBody("3.1.0", `{$dynamicRef: "#a"}`, ``),
 		"more than 20000 schemas":    withBody("3.1.0", `{anyOf: [`+strings.Repeat("{},", maxSubschemas)+`]}`, ``),
 		"larger than 1 MiB":          withBody("3.1.0", `{title: `+strings.Repeat("x", maxSchemaBytes)+`}`, ``),
