@@ -104,12 +104,15 @@ func yamlToJSON(text []byte) (documents [][]byte, err error) {
 	// Values are read as kubectl reads them. Only the later parser tells a key that is given twice
 	// from one that overrides what `<<` brought in.
 	stream, checker := yamlv2.NewDecoder(bytes.NewReader(text)), yamlv3.NewDecoder(bytes.NewReader(text))
-	for {
+	for unfolded := 0; ; {
 		var document any
 		if err := cmp.Or(stream.Decode(&document), checker.Decode(new(any))); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
 			return nil, withHint(err, text)
+		}
+		if unfolded += textBytes(document); unfolded > maxFileMiB<<20 {
+			return nil, fmt.Errorf("its aliases unfold to more than %d MiB", maxFileMiB)
 		}
 		single, err := yamlv2.Marshal(document)
 		if err != nil {
@@ -121,6 +124,23 @@ func yamlToJSON(text []byte) (documents [][]byte, err error) {
 		}
 		documents = append(documents, encoded)
 	}
+}
+
+// textBytes adds up a value's strings. The library bounds how many aliases repeat, but not how long they are.
+func textBytes(value any) (size int) {
+	switch value := value.(type) {
+	case string:
+		return len(value)
+	case []any:
+		for _, item := range value {
+			size += textBytes(item)
+		}
+	case map[any]any:
+		for key, item := range value {
+			size += textBytes(key) + textBytes(item)
+		}
+	}
+	return size
 }
 
 // lookalike finds what an editor shows as spaces, and YAML does not take for them.

@@ -100,6 +100,7 @@ func TestBadManifestIsRefusedInOneLineWithFileAndField(t *testing.T) {
 		{secret + "data: {key: hunter2!}\n", "base64"},
 		{strings.Repeat("#", maxFileMiB<<20+1), "larger than 16 MiB"},
 		{strings.Repeat("[", 10_001), "exceeded max depth"},
+		{"a: &a " + strings.Repeat("x", 256<<10) + "\nb: [" + strings.Repeat("*a,", 63) + "]", "unfold to more than 16 MiB"},
 	} {
 		path := write(t, t.TempDir(), "bad.yaml", test.content)
 		_, err := Open([]string{path}, quiet)

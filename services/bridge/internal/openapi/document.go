@@ -84,6 +84,9 @@ func parseYAML(text []byte) (found any, _ error) {
 		} else if err != nil {
 			return nil, err
 		}
+		if unfoldedBytes(&node, map[*yaml.Node]int{}) > maxDocumentMiB<<20 {
+			return nil, fmt.Errorf("its aliases unfold to more than %d MiB", maxDocumentMiB)
+		}
 		keepToJSON(&node)
 		var value any
 		switch err := node.Decode(&value); {
@@ -95,6 +98,22 @@ func parseYAML(text []byte) (found any, _ error) {
 			found = value
 		}
 	}
+}
+
+// unfoldedBytes is how much text a node stands for, up to just past the limit. The library bounds
+// how many nodes aliases repeat, but not how long they are.
+func unfoldedBytes(node *yaml.Node, anchored map[*yaml.Node]int) int {
+	if node.Kind == yaml.AliasNode {
+		return anchored[node.Alias]
+	}
+	size := len(node.Value)
+	for _, child := range node.Content {
+		size = min(size+unfoldedBytes(child, anchored), maxDocumentMiB<<20+1)
+	}
+	if node.Anchor != "" {
+		anchored[node] = size
+	}
+	return size
 }
 
 // keepToJSON has keys such as 200, and values such as 2024-01-31, read as the strings they are meant for.
