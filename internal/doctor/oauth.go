@@ -151,7 +151,10 @@ func (r *remote) fetch(ctx context.Context, location string, into any) error {
 	if response.StatusCode != http.StatusOK {
 		return probe.NewHTTPError(response)
 	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxMetadataBytes)).Decode(into); err != nil {
+	body := &io.LimitedReader{R: response.Body, N: maxMetadataBytes}
+	if err := json.NewDecoder(body).Decode(into); err != nil && body.N == 0 {
+		return fmt.Errorf("it is larger than %d MiB", maxMetadataBytes>>20)
+	} else if err != nil {
 		return fmt.Errorf("it is not the JSON expected: %w", err)
 	}
 	return nil

@@ -158,6 +158,7 @@ func TestOAuthDiscovery(t *testing.T) {
 	for phrase, edit := range map[string][2]string{
 		"it is not published":                   {"protected-resource/mcp", "nothing"},
 		"it is not the JSON expected":           {`{"resource"`, "<html>"},
+		"it is larger than 1 MiB":               {`{"resource"`, strings.Repeat(" ", 1<<20) + `{"resource"`},
 		"which is not this server":              {"BASE/mcp", "BASE/mc"},
 		"lists no authorization_servers":        {`["BASE/id"]`, "[]"},
 		"the authorization server's metadata":   {`["BASE/id"]`, `["BASE/other"]`},
