@@ -41,3 +41,10 @@ func TestBadKeyIsNamedButNotShown(t *testing.T) {
 		t.Errorf("err = %v", err)
 	}
 }
+
+func TestKeysAreBounded(t *testing.T) {
+	_, err := ParseKeyring(strings.Repeat(GenerateKey()+",", maxKeys) + GenerateKey())
+	if err == nil || !strings.Contains(err.Error(), "the limit is 8") {
+		t.Errorf("err = %v", err)
+	}
+}

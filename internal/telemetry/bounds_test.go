@@ -1,0 +1,51 @@
+package telemetry_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+)
+
+func TestSeriesPastTheLimitAreCountedTogether(t *testing.T) {
+	signals := start(t, nil)
+	counter, _ := signals.Meters.Meter("notes").Int64Counter("notes")
+	for i := range 20_001 {
+		counter.Add(t.Context(), 1, metric.WithAttributes(attribute.Int("note", i)))
+	}
+	scrape := httptest.NewRecorder()
+	signals.MetricsHandler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	metrics := scrape.Body.String()
+	if series := strings.Count(metrics, "\nnotes_total{"); series != 20_000 || !strings.Contains(metrics, `notes_total{otel_metric_overflow="true"} 2`) {
+		t.Errorf("there are %d series, want 20,000, of which one holds the overflow", series)
+	}
+}
+
+func TestSpansPastTheQueueAreDroppedAndNobodyWaits(t *testing.T) {
+	const queue, batch, name = 16_384, 512, "a span of this test"
+	var received atomic.Int64
+	back := make(chan struct{})
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		<-back
+		received.Add(int64(strings.Count(string(body), name)))
+	}))
+	defer collector.Close()
+	signals := start(t, map[string]string{"OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL, "OTEL_METRICS_EXPORTER": "none"})
+	tracer := signals.Traces.Tracer("notes")
+	for range queue + batch + 1 {
+		_, span := tracer.Start(t.Context(), name)
+		span.End()
+	}
+	close(back)
+	// Shutdown would not wait long enough on a busy machine.
+	if err := signals.Traces.(*sdktrace.TracerProvider).Shutdown(t.Context()); err != nil || received.Load() < queue || received.Load() > queue+batch {
+		t.Errorf("%d spans arrived (%v), want those that were queued or on their way", received.Load(), err)
+	}
+}

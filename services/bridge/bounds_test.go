@@ -1,0 +1,110 @@
+package bridge_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolquay/toolquay/internal/bridgeconf"
+	"github.com/toolquay/toolquay/services/bridge"
+)
+
+func TestAProcessHasBoundedUnansweredRequests(t *testing.T) {
+	t.Parallel()
+	b := start(t, fakeConfig("legacy", bridgeconf.Stdio{}))
+	ann := b.as("ann").initialized()
+	for range 1024 {
+		ann.hold("")
+	}
+	ann.call("pid", "").expect(http.StatusServiceUnavailable, "1024 of your requests")
+	b.as("bob").initialized().call("pid", "").result()
+}
+
+func TestMessagesForAClientWithoutAStreamAreBounded(t *testing.T) {
+	t.Parallel()
+	const server = `read -r _; echo '{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-11-25"}}'; read -r _
+		for n in $(seq 64); do echo '{"jsonrpc":"2.0","method":"notifications/'$n'"}'; done
+		echo '{"jsonrpc":"2.0","id":"q","method":"elicitation/create"}'; cat >heard`
+	dir := t.TempDir()
+	ann := start(t, bridge.Config{Command: []string{"sh", "-c", server}, Dir: dir, Env: []string{"PATH=" + os.Getenv("PATH")}}).as("ann").initialized()
+	eventually(t, "the question is refused", func() bool {
+		heard, _ := os.ReadFile(filepath.Join(dir, "heard"))
+		return strings.Contains(string(heard), "no stream open")
+	})
+	stream := ann.send(http.MethodGet, "")
+	for n := range 64 {
+		stream.expect(http.StatusOK, fmt.Sprintf(`"notifications/%d"`, n+1))
+	}
+}
+
+func TestStreamsToAnSSEServerAreBounded(t *testing.T) {
+	t.Parallel()
+	server := sdkServer(nil)
+	url, _ := upstream(t, mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	b := start(t, remoteConfig(bridgeconf.Remote{URL: url, SSE: true}))
+	oldest := b.as("ann").initialized()
+	b.advance(time.Minute)
+	second := b.as("ann").initialized()
+	for range 1023 {
+		b.as("ann").post(initialize).result()
+	}
+	oldest.call("session", "").expect(http.StatusNotFound)
+	second.call("session", "").result()
+}
+
+func TestAMessagePastTheLimitIsRefused(t *testing.T) {
+	t.Parallel()
+	ann := start(t, fakeConfig("legacy", bridgeconf.Stdio{})).as("ann")
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, ann.url, strings.NewReader(strings.Repeat(" ", 64<<20+1)))
+	request.Header = ann.header
+	response, err := unpooled.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	(&reply{t: t, Response: response}).expect(http.StatusRequestEntityTooLarge, "64 MiB")
+}
+
+func TestFiveRedirectsAreFollowed(t *testing.T) {
+	t.Parallel()
+	server := mcp.NewStreamableHTTPHandler(sdkServer, nil)
+	url, _ := upstream(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if left, _ := strconv.Atoi(r.URL.Path[1:]); left > 0 {
+			http.Redirect(w, r, fmt.Sprint("/", left-1), http.StatusTemporaryRedirect)
+			return
+		}
+		server.ServeHTTP(w, r)
+	}))
+	for path, want := range map[string]string{"/5": `"result"`, "/6": "redirects"} {
+		start(t, remoteConfig(bridgeconf.Remote{URL: url + path})).as("ann").post(initialize).expect(http.StatusOK, want)
+	}
+}
+
+func TestADescriptionPastTheLimitIsNotRead(t *testing.T) {
+	t.Parallel()
+	url, _ := upstream(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, strings.Repeat(" ", 32<<20+1))
+	}))
+	config := remoteConfig(bridgeconf.Remote{URL: url, OpenAPI: &bridgeconf.OpenAPI{URL: url}})
+	start(t, config).as("").post(listTools).expect(http.StatusOK, "larger than 32 MiB")
+}
+
+func TestALargeAnswerIsGivenOnlyAsText(t *testing.T) {
+	t.Parallel()
+	for size, structured := range map[int]bool{1 << 20: true, 1<<20 + 1: false} {
+		b, _ := startNotes(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"a":"%s"}`, strings.Repeat("x", size-len(`{"a":""}`)))
+		}, "listNotes")
+		if got := strings.Contains(b.as("ann").call("listNotes", "").result(), "structuredContent"); got != structured {
+			t.Errorf("an answer of %d bytes: structured = %t", size, got)
+		}
+	}
+}
