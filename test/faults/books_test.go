@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,8 +44,10 @@ func (l *load) settle(t *testing.T, s *stack.Stack, mayLose func(call) bool) {
 	t.Helper()
 	l.awaitHealthy(t)
 	l.stop()
+	var records map[string][]string
 	stack.Eventually(t, func() error {
-		runs, records := timesRun(t, s), outcomes(t, s)
+		runs := timesRun(t, s)
+		records = outcomes(t, s)
 		var broken []error
 		for _, c := range l.calls {
 			if promise := brokenPromise(c, runs[c.id], records[c.id], mayLose(c)); promise != "" && len(broken) < 5 {
@@ -53,7 +56,8 @@ func (l *load) settle(t *testing.T, s *stack.Stack, mayLose func(call) bool) {
 		}
 		return errors.Join(broken...)
 	})
-	t.Logf("%d calls agree with the server and the audit log", len(l.calls))
+	lost := slices.DeleteFunc(slices.Clone(l.calls), func(c call) bool { return !c.succeeded() || len(records[c.id]) > 0 })
+	t.Logf("%d calls agree with the server and the audit log; %d that succeeded have no record", len(l.calls), len(lost))
 }
 
 func brokenPromise(c call, runs int, records []string, mayLose bool) string {
@@ -122,7 +126,7 @@ func outcomes(t *testing.T, s *stack.Stack) map[string][]string {
 	}
 }
 
-// checkpoint returns a moment before which every plain call has its record safe in the database.
+// checkpoint returns a moment such that every call that had ended by then has its record in the database.
 func (l *load) checkpoint(t *testing.T, s *stack.Stack) time.Time {
 	t.Helper()
 	moment := time.Now()
@@ -137,7 +141,7 @@ func (l *load) checkpoint(t *testing.T, s *stack.Stack) time.Time {
 	return moment
 }
 
-// between picks the calls that were sent from one moment to another.
+// between picks the calls that were under way at any time from one moment to another.
 func between(from, to time.Time) func(call) bool {
-	return func(c call) bool { return c.sent.After(from) && c.sent.Before(to) }
+	return func(c call) bool { return c.ended.After(from) && c.sent.Before(to) }
 }

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -12,18 +13,22 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/tools/clientcmd"
-	clientapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/kubetest"
+	"github.com/toolquay/toolquay/internal/store/storetest"
 	"github.com/toolquay/toolquay/test/internal/stack"
 )
 
 var cluster kubetest.Cluster
 
-func TestMain(m *testing.M) { kubetest.Main(m, &cluster) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more of them run at once than there may be cores.
+	_ = flag.Set("test.parallel", "5")
+	kubetest.Main(m, &cluster)
+}
 
 // components are the four commands that run in pods, on a real API server.
 type components struct {
@@ -31,6 +36,7 @@ type components struct {
 	addresses map[string]string
 	running   map[string]*stack.Process
 	env       []string
+	apiServer *storetest.Relay
 }
 
 func (c *components) start(t *testing.T, name string) {
@@ -41,18 +47,19 @@ func (c *components) start(t *testing.T, name string) {
 	stack.Eventually(t, func() error { return own.Do(http.MethodGet, "/readyz", "", nil).Expect(http.StatusOK) })
 }
 
-func TestEachComponentKilled(t *testing.T) {
+func TestEachComponentKilledAndTheAPIServerAway(t *testing.T) {
 	t.Parallel()
 	c := startComponents(t)
 	c.runNotes(t)
-	stack.Eventually(t, func() error {
-		return c.Do(http.MethodGet, "/api/v1/servers", c.AdminToken, nil).Expect(http.StatusOK, "describe")
-	})
+	c.AwaitServer(t, "notes", "describe")
 	tokens := c.SignIn(t, "demo@acme.example", "notes")
 	l := startLoad(t, c.Stack, tokens.Access, revokedKey(t, c.Stack))
-
 	start := time.Now()
+
+	t.Log("The operator goes first, since its successor has to wait for the lease.")
 	c.running["operator"].Kill(t)
+	c.start(t, "operator")
+
 	for name, path := range map[string]string{"authserver": "/api/v1/tenants", "registry": "/api/v1/servers"} {
 		c.running[name].Kill(t)
 		c.Do(http.MethodGet, path, c.AdminToken, nil).Must(t, http.StatusServiceUnavailable, name)
@@ -60,11 +67,19 @@ func TestEachComponentKilled(t *testing.T) {
 		c.start(t, name)
 		stack.Eventually(t, func() error { return c.Do(http.MethodGet, path, c.AdminToken, nil).Expect(http.StatusOK) })
 	}
-	l.expectAll(t, start, plain, call.succeeded)
+
+	t.Log("Without the API server, people still sign in and call. What is declared meanwhile arrives afterwards.")
+	c.apiServer.Cut()
 	later := notesResource(t)
-	later.Name = "declared-meanwhile"
+	later.Name = "later"
 	cluster.MustCreate(t, later)
-	c.start(t, "operator")
+	l.awaitHealthy(t)
+	c.Call(c.SignIn(t, "demo@acme.example", "notes").Access, "notes", "describe", stack.Object{}).Description(t)
+	c.AwaitServer(t, "notes", `"ready":true`)
+	c.RPC("", "later", "tools/list", nil).Must(t, http.StatusNotFound)
+	c.apiServer.Restore()
+	stack.Eventually(t, func() error { return c.RPC("", "later", "tools/list", nil).Expect(http.StatusUnauthorized) })
+	l.expectAll(t, start, plain, call.succeeded)
 
 	safe := l.checkpoint(t, c.Stack)
 	c.running["gateway"].Kill(t)
@@ -80,8 +95,9 @@ func startComponents(t *testing.T) *components {
 	c := &components{Stack: s, running: map[string]*stack.Process{}, addresses: map[string]string{
 		"gateway": strings.TrimPrefix(s.URL, "http://"), "authserver": stack.FreeAddress(t), "registry": stack.FreeAddress(t), "operator": stack.FreeAddress(t),
 	}}
+	c.apiServer = storetest.NewRelay(t, cluster.Config.Host)
 	c.env = slices.Concat(s.Secrets(), []string{
-		"KUBECONFIG=" + kubeconfig(t), "TOOLQUAY_PUBLIC_URL=" + s.URL, "TOOLQUAY_LINGER=0s",
+		"KUBECONFIG=" + kubeconfig(t, c.apiServer.URL), "TOOLQUAY_PUBLIC_URL=" + s.URL, "TOOLQUAY_LINGER=0s",
 		"TOOLQUAY_AUTHSERVER_URL=http://" + c.addresses["authserver"], "TOOLQUAY_REGISTRY_URL=http://" + c.addresses["registry"],
 	})
 	for name := range c.addresses {
@@ -121,16 +137,14 @@ func deploymentOf(t *testing.T, server *v1alpha1.MCPServer) *appsv1.Deployment {
 	return deployment
 }
 
-func kubeconfig(t *testing.T) string {
+func kubeconfig(t *testing.T, server string) string {
 	t.Helper()
-	path, rest := filepath.Join(t.TempDir(), "kubeconfig"), cluster.Config
-	err := clientcmd.WriteToFile(clientapi.Config{
-		Clusters:       map[string]*clientapi.Cluster{"test": {Server: rest.Host, CertificateAuthorityData: rest.CAData}},
-		AuthInfos:      map[string]*clientapi.AuthInfo{"test": {ClientCertificateData: rest.CertData, ClientKeyData: rest.KeyData}},
-		Contexts:       map[string]*clientapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
-		CurrentContext: "test",
-	}, path)
-	if err != nil {
+	config := must(clientcmd.Load(cluster.Kubeconfig))
+	for _, known := range config.Clusters {
+		known.Server = server
+	}
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	if err := clientcmd.WriteToFile(*config, path); err != nil {
 		t.Fatal(err)
 	}
 	return path

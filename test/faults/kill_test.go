@@ -18,10 +18,11 @@ func TestUpKilledAndRestarted(t *testing.T) {
 	children := in.Descendants(t)
 	in.Kill(t)
 	in.Start(t)
+	first := between(safe, time.Now())
 	children.AwaitGone(t)
-	in.awaitHealthy(t)
 
 	t.Log("With everything that it started, as in a power cut.")
+	safe = in.checkpoint(t, in.Stack)
 	children = in.Descendants(t)
 	for pid := range children {
 		_ = syscall.Kill(pid, syscall.SIGSTOP) // so that none tidies up
@@ -31,8 +32,9 @@ func TestUpKilledAndRestarted(t *testing.T) {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 	in.Start(t)
+	second := between(safe, time.Now())
 
-	in.load.settle(t, in.Stack, between(safe, time.Now()))
+	in.load.settle(t, in.Stack, func(c call) bool { return first(c) || second(c) })
 	in.refresh().Must(t, http.StatusOK)
 }
 

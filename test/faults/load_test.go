@@ -16,9 +16,10 @@ import (
 	"github.com/toolquay/toolquay/test/internal/stack"
 )
 
-// policy leaves out the puppet's tool `hidden`.
+// policy leaves out the puppet's tool `hidden`. The window of `brief` turns during any outage.
 const policy = `access: {tenants: [acme], scopes: [{name: use, tools: [plain, strict, describe]}]},
-	limits: [{name: ample, per: user, calls: 1000000, window: 1h}], audit: {strict: [strict]}`
+	limits: [{name: ample, per: user, calls: 1000000, window: 1h}, {name: brief, per: user, calls: 100000, window: 4s}],
+	audit: {strict: [strict]}`
 
 const pace = 100 * time.Millisecond
 
@@ -34,10 +35,10 @@ const (
 
 // call is one call, and what its client was told. Its id is also its trace's, and so in its audit record.
 type call struct {
-	kind  kind
-	id    string
-	sent  time.Time
-	reply stack.Reply
+	kind        kind
+	id          string
+	sent, ended time.Time
+	reply       stack.Reply
 }
 
 func (c call) String() string { return fmt.Sprintf("%s call %s (%s)", c.kind, c.id, c.reply) }
@@ -104,6 +105,7 @@ func (l *load) send(kind kind, fault string) call {
 	}
 	c.reply = l.target.Call(bearer, "notes", string(tool), stack.Object{"id": c.id, "fault": fault},
 		"Traceparent", "00-"+c.id+"-00f067aa0ba902b7-01")
+	c.ended = time.Now()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.calls = append(l.calls, c)

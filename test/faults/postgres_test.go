@@ -3,7 +3,8 @@ package faults
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
+	"errors"
+	"flag"
 	"net/http"
 	"net/url"
 	"os"
@@ -20,12 +21,14 @@ import (
 	"github.com/toolquay/toolquay/test/internal/stack"
 )
 
+var outage = flag.Duration("outage", 5*time.Second, "how long Postgres stays away")
+
 func (in *installation) refresh() stack.Reply {
 	return in.Token(url.Values{"grant_type": {"refresh_token"}, "refresh_token": {in.tokens.Refresh}})
 }
 
 // rideOut holds an installation to what is promised while Postgres is away, and afterwards.
-func (in *installation) rideOut(t *testing.T, length time.Duration, begin, end func()) {
+func (in *installation) rideOut(t *testing.T, begin, end func()) {
 	t.Helper()
 	before := time.Now()
 	begin()
@@ -33,9 +36,10 @@ func (in *installation) rideOut(t *testing.T, length time.Duration, begin, end f
 	in.await(t, 2, strict, call.unavailable)
 	in.refresh().Must(t, http.StatusServiceUnavailable)
 	in.Do(http.MethodGet, "/readyz", "", nil).Must(t, http.StatusOK)
-	time.Sleep(length - time.Since(away))
+	time.Sleep(*outage - time.Since(away))
 	in.await(t, 3, plain, call.succeeded)
 	in.expectAll(t, away, strict, call.unavailable)
+	t.Logf("Postgres was away for %s", time.Since(away).Round(time.Second))
 	end()
 
 	in.settle(t)
@@ -43,16 +47,26 @@ func (in *installation) rideOut(t *testing.T, length time.Duration, begin, end f
 	stack.Eventually(t, func() error { return in.refresh().Expect(http.StatusOK) })
 }
 
-func TestPostgresStoppedForAMinute(t *testing.T) {
+func TestPostgresStopped(t *testing.T) {
 	t.Parallel()
-	relay := storetest.NewRelay(t, storetest.URL(t))
-	install(t, stack.Options{DatabaseURL: relay.URL}).rideOut(t, time.Minute, relay.Cut, relay.Restore)
+	in := install(t, stack.Options{PrivateDatabase: true})
+	// `up` would start it again at once, but Postgres refuses to run without this file.
+	settings := filepath.Join(in.DataDir, "postgres", "data", "postgresql.conf")
+	rename := func(from, to string) {
+		if err := os.Rename(from, to); err != nil {
+			t.Fatal(err)
+		}
+	}
+	in.rideOut(t, func() {
+		rename(settings, settings+".away")
+		in.endPostgres(t, syscall.SIGINT)
+	}, func() { rename(settings+".away", settings) })
 }
 
 func TestPostgresFrozen(t *testing.T) {
 	t.Parallel()
 	relay := storetest.NewRelay(t, storetest.URL(t))
-	install(t, stack.Options{DatabaseURL: relay.URL}).rideOut(t, 0, relay.Freeze, relay.Restore)
+	install(t, stack.Options{DatabaseURL: relay.URL}).rideOut(t, relay.Freeze, relay.Restore)
 }
 
 func TestPostgresOutOfConnections(t *testing.T) {
@@ -75,7 +89,7 @@ func TestPostgresOutOfConnections(t *testing.T) {
 	t.Cleanup(func() { execute("DROP OWNED BY $role; DROP ROLE $role") })
 	database.User = url.UserPassword(role, role)
 
-	install(t, stack.Options{DatabaseURL: database.String()}).rideOut(t, 0, func() {
+	install(t, stack.Options{DatabaseURL: database.String()}).rideOut(t, func() {
 		execute("ALTER ROLE $role CONNECTION LIMIT 0")
 		execute("SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE usename = '$role'")
 	}, func() { execute("ALTER ROLE $role CONNECTION LIMIT -1") })
@@ -85,16 +99,8 @@ func TestPostgresRestartedAndKilled(t *testing.T) {
 	t.Parallel()
 	in := install(t, stack.Options{PrivateDatabase: true})
 	before := time.Now()
-	for i, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
-		if err := syscall.Kill(in.postmaster(t), signal); err != nil {
-			t.Fatal(err)
-		}
-		stack.Eventually(t, func() error {
-			if restarts := len(in.LogLines("the private Postgres ended")); restarts <= i {
-				return fmt.Errorf("%d restarts", restarts)
-			}
-			return nil
-		})
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		in.endPostgres(t, signal)
 		in.awaitHealthy(t)
 	}
 	in.settle(t)
@@ -112,11 +118,22 @@ func TestPostgresAwayPastMaxStale(t *testing.T) {
 	in.load.settle(t, in.Stack, call.unavailable)
 }
 
-func (in *installation) postmaster(t *testing.T) int {
+// endPostgres signals the private Postgres, and waits until it has ended.
+func (in *installation) endPostgres(t *testing.T, signal syscall.Signal) {
 	t.Helper()
+	endings := func() int { return len(in.LogLines("the private Postgres ended")) }
+	before := endings()
 	content, err := os.ReadFile(filepath.Join(in.DataDir, "postgres", "data", "postmaster.pid"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return must(strconv.Atoi(strings.Fields(string(content))[0]))
+	if err := syscall.Kill(must(strconv.Atoi(strings.Fields(string(content))[0])), signal); err != nil {
+		t.Fatal(err)
+	}
+	stack.Eventually(t, func() error {
+		if endings() == before {
+			return errors.New("it still runs")
+		}
+		return nil
+	})
 }

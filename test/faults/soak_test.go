@@ -9,9 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
-
 	"github.com/toolquay/toolquay/internal/store/storetest"
 	"github.com/toolquay/toolquay/test/internal/stack"
 )
@@ -69,30 +66,11 @@ func TestSoak(t *testing.T) {
 	for name, series := range samples {
 		fifth := len(series) / 5
 		early, late := median(series[fifth:2*fifth]), median(series[len(series)-fifth:])
-		t.Logf("%s: %.0f early, %.0f late", name, early, late)
+		t.Logf("%s: %.0f at first, %.0f early, %.0f late, %.0f at most", name, series[0], early, late, slices.Max(series))
 		if early == 0 || late-early > allowedGrowth[name] {
 			t.Errorf("%s is missing, or grew by more than %.0f", name, allowedGrowth[name])
 		}
 	}
-}
-
-func scrape(t *testing.T, metricsURL string) map[string]float64 {
-	t.Helper()
-	response, err := http.Get(metricsURL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	gauges := map[string]float64{}
-	for name, family := range families {
-		gauges[name] = family.GetMetric()[0].GetGauge().GetValue()
-	}
-	return gauges
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -6,10 +6,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 )
 
-// brokenReplies are written to the connection as they are.
+// brokenReplies are written to the connection as they are. An endless one goes on until it is cut off.
 var brokenReplies = map[string]string{
 	"close":     "",
 	"slow":      "",
@@ -18,6 +19,10 @@ var brokenReplies = map[string]string{
 	"not-json":  "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 7\r\n\r\ngarbage",
 	"cut-short": "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 99\r\n\r\n{\"jsonrpc\":",
 	"cut-event": "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: {\"jsonrpc\":",
+
+	"endless-header": "HTTP/1.1 200 OK\r\nX-Note: ",
+	"endless-body":   "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n",
+	"endless-event":  "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: ",
 }
 
 // withFaults runs a call that names a fault, and then fails to answer it in that way.
@@ -45,6 +50,9 @@ func withFaults(next http.Handler) http.Handler {
 		if fault == "reset" {
 			_ = conn.(*net.TCPConn).SetLinger(0)
 		}
-		_, _ = io.WriteString(conn, brokenReplies[fault])
+		_, err = io.WriteString(conn, brokenReplies[fault])
+		for filler := strings.Repeat("x", 64<<10); err == nil && strings.HasPrefix(fault, "endless"); {
+			_, err = io.WriteString(conn, filler)
+		}
 	})
 }
