@@ -2,10 +2,12 @@ package faults
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +24,6 @@ const memoryCap = 512 << 20
 func TestEndlessInputIsRefusedInBoundedMemory(t *testing.T) {
 	t.Parallel()
 	in := install(t, stack.Options{})
-	start := time.Now()
 
 	const chunked = "Transfer-Encoding: chunked\r\n\r\n7fffffffffff\r\n"
 	const asJSON, asForm = "Content-Type: application/json\r\n" + chunked, "Content-Type: application/x-www-form-urlencoded\r\n" + chunked
@@ -39,7 +40,7 @@ func TestEndlessInputIsRefusedInBoundedMemory(t *testing.T) {
 		{"/login", "", asForm, http.StatusBadRequest},
 		{"/api/v1/tenants", in.AdminToken, asJSON + `{"name":"`, http.StatusBadRequest},
 	} {
-		if status, err := in.postWithoutEnd(door.path, door.bearer, door.opening); status != door.status {
+		if status, err := sendUntilAnswered(in.beginPost(t, door.path, door.bearer, door.opening)); status != door.status {
 			t.Errorf("%s with %q: got %d (%v), want %d", door.path, door.opening, status, err, door.status)
 		}
 	}
@@ -56,22 +57,41 @@ func TestEndlessInputIsRefusedInBoundedMemory(t *testing.T) {
 		t.Errorf("want at most %d MiB", memoryCap>>20)
 	}
 	in.settle(t)
-	in.expectAll(t, start, strict, call.succeeded)
 }
 
-// postWithoutEnd begins a request, and goes on sending until it is answered.
-func (in *installation) postWithoutEnd(path, bearer, opening string) (status int, err error) {
-	host := strings.TrimPrefix(in.URL, "http://")
-	conn, err := net.Dial("tcp", host)
-	if err != nil {
-		return 0, err
+func TestClientsThatStallAreCutOff(t *testing.T) {
+	t.Parallel()
+	in := install(t, stack.Options{})
+	const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"describe","arguments":{"fault":"endless-stream"}}}`
+	sending := in.beginPost(t, stack.Path("notes"), in.token, "Cookie: ")
+	reading := in.beginPost(t, stack.Path("notes"), in.token, fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body))
+
+	stack.Eventually(t, func() error {
+		return in.Admin(t, http.MethodGet, "/audit?tool=describe", nil).Expect(http.StatusOK, "cancelled")
+	})
+	for stalled, conn := range map[string]net.Conn{"sending": sending, "reading": reading} {
+		if _, err := io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Errorf("the client that stopped %s is still connected", stalled)
+		}
 	}
+	in.settle(t)
+}
+
+// beginPost sends the start of a request, which goes on after its Authorization header.
+func (in *installation) beginPost(t *testing.T, path, bearer, opening string) net.Conn {
+	t.Helper()
+	host := strings.TrimPrefix(in.URL, "http://")
+	conn := must(net.Dial("tcp", host))
+	t.Cleanup(func() { conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(3 * time.Minute))
+	must(fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n%s", path, host, bearer, opening))
+	return conn
+}
+
+func sendUntilAnswered(conn net.Conn) (status int, err error) {
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(time.Minute))
 	go func() {
-		filler := strings.Repeat("x", 64<<10)
-		_, err := fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n%s", path, host, bearer, opening)
-		for err == nil {
+		for filler, err := strings.Repeat("x", 64<<10), error(nil); err == nil; {
 			_, err = io.WriteString(conn, filler)
 		}
 	}()

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// brokenReplies are written to the connection as they are. An endless one goes on until it is cut off.
+// brokenReplies are written to the connection as they are.
 var brokenReplies = map[string]string{
 	"close":     "",
 	"slow":      "",
@@ -19,10 +19,14 @@ var brokenReplies = map[string]string{
 	"not-json":  "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 7\r\n\r\ngarbage",
 	"cut-short": "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 99\r\n\r\n{\"jsonrpc\":",
 	"cut-event": "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: {\"jsonrpc\":",
+}
 
-	"endless-header": "HTTP/1.1 200 OK\r\nX-Note: ",
-	"endless-body":   "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n",
-	"endless-event":  "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: ",
+// endlessReplies begin with one text, and repeat another until they are cut off.
+var endlessReplies = map[string][2]string{
+	"endless-header": {"HTTP/1.1 200 OK\r\nX-Note: ", "x"},
+	"endless-body":   {"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n", "x"},
+	"endless-event":  {"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: ", "x"},
+	"endless-stream": {"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n", `data: {"jsonrpc":"2.0","method":"notifications/message"}` + "\n\n"},
 }
 
 // withFaults runs a call that names a fault, and then fails to answer it in that way.
@@ -50,9 +54,12 @@ func withFaults(next http.Handler) http.Handler {
 		if fault == "reset" {
 			_ = conn.(*net.TCPConn).SetLinger(0)
 		}
-		_, err = io.WriteString(conn, brokenReplies[fault])
-		for filler := strings.Repeat("x", 64<<10); err == nil && strings.HasPrefix(fault, "endless"); {
-			_, err = io.WriteString(conn, filler)
+		if reply, ok := endlessReplies[fault]; ok {
+			for text, more := reply[0], strings.Repeat(reply[1], 4<<10); err == nil; text = more {
+				_, err = io.WriteString(conn, text)
+			}
+			return
 		}
+		_, _ = io.WriteString(conn, brokenReplies[fault])
 	})
 }
