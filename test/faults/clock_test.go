@@ -2,6 +2,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -30,12 +31,7 @@ func TestClockAMinuteOff(t *testing.T) {
 	for _, offset := range []time.Duration{time.Minute, -time.Minute} {
 		t.Run(offset.String(), func(t *testing.T) {
 			skewed := in.replicaWithClock(t, func() time.Time { return time.Now().Add(offset) })
-			var theirs, ours stack.Tokens
-			skewed.Token(url.Values{"grant_type": {"refresh_token"}, "refresh_token": {in.tokens.Refresh}}).
-				Must(t, http.StatusOK).Decode(t, &theirs)
-			in.tokens = theirs
-			in.refresh().Must(t, http.StatusOK).Decode(t, &ours)
-			in.tokens = ours
+			theirs, ours := in.renewAt(t, skewed), in.renewAt(t, in.Stack)
 
 			for _, l := range []*load{startLoad(t, skewed, ours.Access, revokedKey(t, in.Stack)), startLoad(t, in.Stack, theirs.Access, in.revoked)} {
 				l.settle(t, in.Stack, never)
@@ -43,6 +39,21 @@ func TestClockAMinuteOff(t *testing.T) {
 		})
 	}
 	in.settle(t)
+}
+
+// renewAt tries again when told to: under the race detector, checking the client's secret can outlast a request.
+func (in *installation) renewAt(t *testing.T, replica *stack.Stack) stack.Tokens {
+	t.Helper()
+	var reply stack.Reply
+	stack.Eventually(t, func() error {
+		reply = replica.Token(url.Values{"grant_type": {"refresh_token"}, "refresh_token": {in.tokens.Refresh}})
+		if reply.Status == http.StatusServiceUnavailable {
+			return errors.New(reply.Body)
+		}
+		return nil
+	})
+	reply.Must(t, http.StatusOK).Decode(t, &in.tokens)
+	return in.tokens
 }
 
 // replicaWithClock runs a gateway and an authserver inside the test, since a program's clock cannot be set.

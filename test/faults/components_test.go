@@ -26,7 +26,7 @@ var cluster kubetest.Cluster
 
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so more of them run at once than there may be cores.
-	_ = flag.Set("test.parallel", "8")
+	_ = flag.Set("test.parallel", "6")
 	kubetest.Main(m, &cluster)
 }
 
