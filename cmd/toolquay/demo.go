@@ -21,7 +21,7 @@ func (u *up) demoServers() []local.BuiltIn {
 }
 
 func (u *up) weather(_ context.Context, launch local.Launch) (http.Handler, func(context.Context) error, error) {
-	service, err := weather.New(weather.Config{Source: weather.Sample, Verifier: launch.Verifier, Telemetry: u.tracesOnly()})
+	service, err := weather.New(weather.Config{Source: "sample", Verifier: launch.Verifier, Telemetry: u.tracesOnly()})
 	return service, nil, err
 }
 

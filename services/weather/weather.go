@@ -16,13 +16,6 @@ import (
 	"github.com/toolquay/toolquay/internal/telemetry"
 )
 
-// The values of Config.Source.
-const (
-	OpenMeteo = "open-meteo"
-	// Sample is offline, knows three cities, and labels each answer as sample data.
-	Sample = "sample"
-)
-
 const (
 	maxCityLength = 100
 	maxCities     = 20
@@ -30,7 +23,7 @@ const (
 
 // Config says where the weather comes from.
 type Config struct {
-	// Source is OpenMeteo, which is the default, or Sample.
+	// Source is "open-meteo", which is the default, or "sample", which is offline and knows three cities.
 	Source string
 	// Cities are those of the daily report and the alerts. The default is Beijing, Shanghai and Shenzhen.
 	Cities []string
@@ -91,11 +84,11 @@ func New(config Config) (*mcphost.Host, error) {
 
 func (s *service) chooseSource(config Config) error {
 	switch strings.ToLower(strings.TrimSpace(config.Source)) {
-	case Sample:
+	case "sample":
 		s.source = "sample data, not real weather"
 		s.hint = "This server runs on sample data. Try Beijing, Shanghai or Shenzhen."
 		s.fetch = func(_ context.Context, city string) (outlook, error) { return sampleOutlook(city, s.now()) }
-	case OpenMeteo, "":
+	case "open-meteo", "":
 		provider, err := newOpenMeteo(config.BaseURL, config.APIKey)
 		if err != nil {
 			return err
@@ -104,7 +97,7 @@ func (s *service) chooseSource(config Config) error {
 		s.hint = "Check the spelling, or try its English name or a larger city nearby."
 		s.fetch = newCache(provider.outlook, s.now).outlook
 	default:
-		return fmt.Errorf("the weather source must be %s or %s, not %q", OpenMeteo, Sample, config.Source)
+		return fmt.Errorf("the weather source must be open-meteo or sample, not %q", config.Source)
 	}
 	return nil
 }

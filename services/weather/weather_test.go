@@ -73,7 +73,7 @@ func alertsOf(t *testing.T, client mcphosttest.Client) string {
 }
 
 func TestSamples(t *testing.T) {
-	client := connect(t, weather.Config{Source: weather.Sample})
+	client := connect(t, weather.Config{Source: "sample"})
 	const answer = `{"airQuality":%q,"city":%q,"condition":%q,"country":"China","humidityPercent":%d,"source":"sample data, not real weather","temperatureC":%d,"windKmh":%d}`
 	expect(t, weatherIn(client, " BEIJING "), fmt.Sprintf(answer, "Good", "Beijing", "Sunny", 45, 22, 12))
 	expect(t, weatherIn(client, "上海"), fmt.Sprintf(answer, "Moderate", "Shanghai", "Partly Cloudy", 65, 25, 15))
@@ -93,7 +93,7 @@ func TestSamples(t *testing.T) {
 }
 
 func TestToolsPassTheLint(t *testing.T) {
-	if got, err := probe.Handshake(t.Context(), serve(t, weather.Config{Source: weather.Sample})+"/mcp", nil); err != nil || got.ToolCount != 2 || got.Warnings != nil {
+	if got, err := probe.Handshake(t.Context(), serve(t, weather.Config{Source: "sample"})+"/mcp", nil); err != nil || got.ToolCount != 2 || got.Warnings != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
