@@ -107,8 +107,8 @@ func TestEverySeriesFitsThroughACollector(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i := range 12_000 {
-		duration.Record(t.Context(), 1, metric.WithAttributes(telemetry.ToolName.String(fmt.Sprintf("%0128d", i))))
+	for i := range 4000 {
+		duration.Record(t.Context(), 1, metric.WithAttributes(telemetry.ToolName.String(fmt.Sprintf("%01000d", i))))
 	}
 	// Shutdown's own time limit is too short for a loaded machine.
 	if err := signals.Meters.(*sdkmetric.MeterProvider).Shutdown(t.Context()); err != nil || len(paths()) == 0 {
