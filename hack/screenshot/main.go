@@ -76,7 +76,7 @@ func capture(ctx context.Context, page, email, password string) ([]byte, error) 
 	defer quit()
 	ctx, closeTab := chromedp.NewContext(ctx)
 	defer closeTab()
-	_, err := chromedp.RunResponse(ctx, chromedp.EmulateViewport(1280, 760), chromedp.Navigate(page))
+	_, err := chromedp.RunResponse(ctx, chromedp.EmulateViewport(1440, 800), chromedp.Navigate(page))
 	if err == nil {
 		_, err = chromedp.RunResponse(ctx, chromedp.SendKeys(chromedp.CSS("input[name=email]"), email+kb.Tab+password+kb.Enter))
 	}

@@ -57,12 +57,12 @@ func changesPage(v *visit) (*screen, error) {
 	reply, err := pb.NewEventServiceClient(v.api).ListEvents(v.ctx, &pb.ListEventsRequest{
 		Tenant: v.tenant, Actor: v.param("actor"), Action: v.param("action"), PageSize: pageSize, PageToken: v.pageToken(),
 	})
-	events := tableOf(reply.GetEvents(), []string{"Time", "Who", "Did", "To"}, func(event *pb.Event) []cell {
+	events := tableOf(reply.GetEvents(), []string{"Time", "Who", "Action", "Target"}, func(event *pb.Event) []cell {
 		return []cell{moment(event.Time), {Text: event.Actor, Detail: event.Address}, {Text: event.Action}, {Text: event.Target, Detail: event.Detail}}
 	})
 	return &screen{
 		Title: "Changes", Lead: "Who signed in, and who changed what, newest first.",
-		Filter: v.filter("Filter", &field{Name: "actor", Label: "Who", Placeholder: "Email"}, &field{Name: "action", Label: "Did", Placeholder: "signin, or user.delete"}),
+		Filter: v.filter("Filter", &field{Name: "actor", Label: "Who", Placeholder: "Email"}, &field{Name: "action", Label: "Action", Placeholder: "signin, or user.delete"}),
 		Sections: []section{v.paged(section{Table: events}, reply.GetNextPageToken(), empty{
 			Title: "Nothing has changed yet", Text: "Add a user, and that is recorded here.", Link: link{"Go to the users", v.inTenant("users")},
 		})},

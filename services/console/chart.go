@@ -77,7 +77,7 @@ func newChart(points []*pb.UsagePoint, step string) *chart {
 	c.Summary = counted(all, "call")
 	for i, layer := range layers {
 		c.Totals = append(c.Totals, total{Name: layer.name, Calls: count(sums[i]), Tone: layer.tone})
-		if sums[i] > 0 {
+		if i > 0 && sums[i] > 0 { // the rest succeeded
 			c.Summary += ", " + count(sums[i]) + " " + strings.ToLower(layer.name)
 		}
 	}

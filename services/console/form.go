@@ -81,7 +81,7 @@ func (v *visit) filter(submit string, fields ...*field) *form {
 func confirmation(id, submit, consequence string, do func() (*screen, error)) *form {
 	return &form{
 		ID: id, Submit: submit, Danger: true,
-		Fields: []*field{{Name: id + "Confirmed", Kind: toggle, Label: consequence, Required: true}},
+		Fields: []*field{{Name: id + "Confirmed", Kind: toggle, Label: "I understand", Hint: consequence, Required: true}},
 		do:     func(*form) (*screen, error) { return do() },
 	}
 }

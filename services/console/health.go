@@ -72,6 +72,6 @@ func healthPage(v *visit) (*screen, error) {
 	return &screen{
 		Back: link{"Server health", Path + "platform/servers"}, Title: server.Title, Lead: server.Description, Badges: serverBadges(server),
 		Filter:   v.filter("Show", periodFilter()),
-		Sections: []section{{Title: "Calls of all tenants", Chart: calls}, conditions, warnings, about},
+		Sections: []section{conditions, {Title: "Calls of all tenants", Chart: calls}, warnings, about},
 	}, err
 }

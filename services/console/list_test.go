@@ -41,12 +41,13 @@ func TestEmptyListsSayWhatToDoFirst(t *testing.T) {
 func TestLongListsComeInPagesThatMissNothing(t *testing.T) {
 	r := newRig(t)
 	const items = 50
+	admin := r.signIn("acme", &pb.User{PlatformAdmin: true})
+	admin.open("?search=server").says(http.StatusOK, "Nothing matches")
 	for n := range items {
 		r.publish(fmt.Sprint("server-", n), v1alpha1.MCPServerSpec{Limits: []v1alpha1.Limit{{Name: "plan", Per: v1alpha1.PerTenant, Calls: 9, Window: "day"}}})
 	}
 	r.called("acme", "someone@acme.example", items)
 	r.called("acme", "other@acme.example", 1)
-	admin := r.signIn("acme", &pb.User{PlatformAdmin: true})
 
 	item := regexp.MustCompile(`team/server-\d+|tool-\d+`)
 	for _, first := range []string{"?search=server", "platform/servers", "tenants/acme/usage", "tenants/acme/audit?user=someone@acme.example"} {

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"encoding/json"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -89,15 +88,6 @@ func schemas(t *mcp.Tool) []snippet {
 		shown = append(shown, snippet{Label: "Output schema", Text: indented(t.OutputSchema)})
 	}
 	return shown
-}
-
-func indented(decoded any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false) // the template escapes
-	_ = encoder.Encode(decoded)  // it came from JSON
-	return clipped(strings.TrimSpace(text.String()))
 }
 
 // connectSection has each client's settings, to sign in or to use a key.

@@ -67,7 +67,5 @@ func (v *visit) revokeOwn(message string) *form {
 	}}
 }
 
-func userFilter() *field { return &field{Name: "user", Label: "User", Placeholder: "Email"} }
-func serverFilter() *field {
-	return &field{Name: "server", Label: "Server", Placeholder: "namespace/name"}
-}
+func userFilter() *field   { return &field{Name: "user", Label: "User", Placeholder: "Email"} }
+func serverFilter() *field { return &field{Name: "server", Label: "Server", Placeholder: "Name"} }

@@ -16,11 +16,8 @@ import (
 	"github.com/toolquay/toolquay/internal/toolargs"
 )
 
-const (
-	// argumentPrefix keeps a tool's arguments apart from the form's own fields.
-	argumentPrefix = "arg-"
-	maxShownBytes  = 128 << 10
-)
+// argumentPrefix keeps a tool's arguments apart from the form's own fields.
+const argumentPrefix = "arg-"
 
 // approvalLink finds the link in the gateway's answer to a call that it holds.
 var approvalLink = regexp.MustCompile(`^The call needs approval[^\n]*\n\S+(` + approval.PathPrefix + `[A-Z2-7]+)\n`)
@@ -126,17 +123,10 @@ func resultSection(result *mcp.CallToolResult) section {
 		shown.Notices[0] = notice{Title: "The tool reported an error", Tone: danger}
 	}
 	if text != "" {
-		shown.Snippets = append(shown.Snippets, snippet{Label: "Content", Text: clipped(text)})
+		shown.Snippets = append(shown.Snippets, snippet{Label: "Content", Text: readable(text)})
 	}
-	if result.StructuredContent != nil {
+	if result.StructuredContent != nil && !spells(text, result.StructuredContent) {
 		shown.Snippets = append(shown.Snippets, snippet{Label: "Structured content", Text: indented(result.StructuredContent)})
 	}
 	return shown
-}
-
-func clipped(text string) string {
-	if len(text) <= maxShownBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxShownBytes], "") + "\n… and " + counted(len(text)-maxShownBytes, "more byte")
 }

@@ -148,11 +148,11 @@ func (v *visit) here() string { return v.r.URL.RequestURI() }
 func (v *visit) inTenant(segments ...string) string { return tenantPath(v.tenant, segments...) }
 
 func tenantPath(tenant string, segments ...string) string {
-	path := Path + "tenants/" + tenant
+	escaped := []string{Path + "tenants", tenant}
 	for _, segment := range segments {
-		path += "/" + url.PathEscape(segment)
+		escaped = append(escaped, url.PathEscape(segment))
 	}
-	return path
+	return strings.Join(escaped, "/")
 }
 
 // withQuery adds one parameter to a path.

@@ -1,0 +1,46 @@
+package console
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+)
+
+const (
+	maxShownBytes = 128 << 10
+	// maxIndentWork bounds a text's length times its depth, which is what indenting can make of it.
+	maxIndentWork = 16 << 20
+)
+
+// readable returns a server's text at a length fit for a page, and indented if it is JSON.
+func readable(text string) string {
+	var spread bytes.Buffer
+	mostDepth := strings.Count(text, "{") + strings.Count(text, "[")
+	if len(text)*mostDepth <= maxIndentWork && json.Indent(&spread, []byte(text), "", "  ") == nil {
+		text = strings.TrimSpace(spread.String())
+	}
+	return clipped(text)
+}
+
+// indented is readable for a value that was decoded from JSON.
+func indented(decoded any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // the template escapes
+	_ = encoder.Encode(decoded)  // it came from JSON
+	return readable(text.String())
+}
+
+// spells reports whether text is the JSON of a decoded value. Most tools send their result both ways.
+func spells(text string, decoded any) bool {
+	var parsed any
+	return json.Unmarshal([]byte(text), &parsed) == nil && reflect.DeepEqual(parsed, decoded)
+}
+
+func clipped(text string) string {
+	if len(text) <= maxShownBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxShownBytes], "") + "\n… and " + counted(len(text)-maxShownBytes, "more byte")
+}
