@@ -80,7 +80,7 @@ func (r *registry) listEntries(actor rpc.Actor, request *http.Request) (any, err
 		}
 	}
 	search, version := strings.ToLower(query.Get("search")), cmp.Or(query.Get("version"), latest)
-	found := r.find(actor, page, func(v view) bool {
+	found := find(r.catalog.Snapshot().Servers(), actor, page, func(v view) bool {
 		return v.published() && strings.Contains(v.entryName(), search) && v.hasVersion(version) && !v.updated().Before(since)
 	})
 	return newEntryList(rpc.ClosePage(page, found, view.key, r.entry)), nil

@@ -4,9 +4,9 @@ package registry
 
 import (
 	"context"
-	"slices"
 	"sort"
 	"strings"
+	"sync/atomic"
 
 	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
 	"github.com/toolquay/toolquay/internal/authn"
@@ -41,6 +41,7 @@ type registry struct {
 	pb.UnimplementedRegistryServiceServer
 	site    *site.Site
 	catalog *catalog.Catalog
+	index   atomic.Pointer[index]
 }
 
 func (r *registry) ListServers(ctx context.Context, request *pb.ListServersRequest) (*pb.ListServersResponse, error) {
@@ -49,7 +50,7 @@ func (r *registry) ListServers(ctx context.Context, request *pb.ListServersReque
 		return nil, err
 	}
 	words := strings.Fields(strings.ToLower(request.Search))
-	found := r.find(rpc.ActorFrom(ctx), page, func(v view) bool { return v.mentions(words) })
+	found := find(r.candidates(words), rpc.ActorFrom(ctx), page, func(v view) bool { return v.mentions(words) })
 	servers, next := rpc.ClosePage(page, found, view.key, r.describe)
 	return &pb.ListServersResponse{Servers: servers, NextPageToken: next}, nil
 }
@@ -64,8 +65,7 @@ func (r *registry) GetServer(ctx context.Context, request *pb.GetServerRequest) 
 }
 
 // find returns the rows for one page of the servers that actor can see and keep wants.
-func (r *registry) find(actor rpc.Actor, page rpc.Page[string], keep func(view) bool) []view {
-	servers := r.catalog.Snapshot().Servers()
+func find(servers []*catalog.Server, actor rpc.Actor, page rpc.Page[string], keep func(view) bool) []view {
 	start := sort.Search(len(servers), func(i int) bool { return servers[i].Ref.String() > page.After })
 	var found []view
 	for _, server := range servers[start:] {
@@ -85,17 +85,4 @@ func (r *registry) lookUp(actor rpc.Actor, ref catalog.Ref) (view, bool) {
 		return view{}, false
 	}
 	return viewOf(server, actor)
-}
-
-// mentions searches only what the caller can see, so that a search gives away no hidden tool.
-func (v view) mentions(words []string) bool {
-	if len(words) == 0 {
-		return true
-	}
-	texts := []string{v.key(), v.server.Spec.Title, v.server.Spec.Description}
-	for _, tool := range v.tools() {
-		texts = append(texts, tool.Name, tool.Summary)
-	}
-	text := strings.ToLower(strings.Join(texts, " "))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
