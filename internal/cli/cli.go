@@ -117,12 +117,18 @@ func inTenant(cmd *cobra.Command, work func(r *run, tenant string, args []string
 		if *given != "" {
 			return work(r, *given, args)
 		}
-		me, err := r.person()
+		tenant, err := r.ownTenant()
 		if err != nil {
 			return err
 		}
-		return work(r, cmp.Or(me.GetTenant(), access.DefaultTenant), args)
+		return work(r, tenant, args)
 	})
+}
+
+// ownTenant is that of whoever has signed in, or for the admin token the default one.
+func (r *run) ownTenant() (string, error) {
+	me, err := r.person()
+	return cmp.Or(me.GetTenant(), access.DefaultTenant), err
 }
 
 // person returns who has signed in, or nil for a token that stands for no person.

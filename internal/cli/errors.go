@@ -77,7 +77,7 @@ func (r *run) explain(err error) error {
 	case codes.PermissionDenied:
 		failed.next = fmt.Sprintf("The token came from %s. `toolquay login` signs in as someone else.", r.source)
 	case codes.NotFound:
-		failed.next = r.whereToLook()
+		failed.next = r.whereToLook(problem.Message())
 	case codes.Unavailable:
 		failed.next = "Try again shortly. If toolquay is not running at " + r.URL + ", start `toolquay up`, or give --url."
 	case codes.InvalidArgument:
@@ -86,7 +86,10 @@ func (r *run) explain(err error) error {
 	return failed
 }
 
-func (r *run) whereToLook() string {
+func (r *run) whereToLook(missing string) string {
+	if strings.HasPrefix(missing, "there is no tenant ") {
+		return "`toolquay tenant list` shows the platform's administrator what there is."
+	}
 	if r.cmd.Annotations[credentials] == serverToken {
 		return "`toolquay servers` shows what you may use."
 	}

@@ -52,6 +52,13 @@ func quotasCommand() *cobra.Command {
 	cmd.Flags().StringVar(&request.User, "user", "", "also the limits on the user with this email")
 	cmd.Flags().StringVar(&request.SessionId, "session", "", "all limits on the session or key with this id")
 	return leaf(cmd, func(r *run, _ []string) error {
+		if request.Tenant+request.SessionId == "" {
+			tenant, err := r.ownTenant()
+			if err != nil {
+				return err
+			}
+			request.Tenant = tenant
+		}
 		return list(r, new(paging), quotaTable, request, pb.NewUsageServiceClient(r).ListQuotas, (*pb.ListQuotasResponse).GetQuotas)
 	})
 }

@@ -85,6 +85,11 @@ spec:
 		}
 		sh.run("__complete call te", 0, "team/slow\tSlow\n")
 		sh.run("__complete call orders q", 0, "query_order\t")
+		sh.run("__complete audit --server we", 0, "weather\tWeather\n")
+		sh.run("__complete user list --tenant gl", 0, "globex")
+		sh.run("usage quotas", 0, "team/slow  two")
+		sh.run("user list --tenant acm", 3, "toolquay tenant list")
+		sh.run("user lst", 2, "create, delete, get")
 	})
 
 	t.Run("uses a given key", func(t *testing.T) {
