@@ -138,6 +138,7 @@ func (b *Browser) Review(name string) {
 		for fault, found := range map[string]string{
 			"has no stylesheet":         `!getComputedStyle(document.body).getPropertyValue("--brand")`,
 			"scrolls sideways":          `document.documentElement.scrollWidth > document.documentElement.clientWidth`,
+			"hides an input":            `[...document.querySelectorAll("label")].some(l => l.checkVisibility() && !l.control?.checkVisibility())`,
 			"has an input with no name": `[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].some(i => !i.labels.length && !i.ariaLabel)`,
 		} {
 			if evaluate[bool](b, found) {

@@ -24,6 +24,7 @@ const (
 	Everything   Package = "@modelcontextprotocol/server-everything@2026.8.31"
 	Conformance  Package = "@modelcontextprotocol/conformance@0.2.0-alpha.12"
 	OIDCProvider Package = "oidc-provider@9.16.1"
+	Axe          Package = "axe-core@4.14.1"
 )
 
 // Workspace is a scratch folder from which some packages can be run and imported. It is also the
