@@ -9,7 +9,7 @@ build:
 
 # Vetting is left to lint, which spares a second pass over every dependency.
 test:
-	hack/need pgbouncer
+	hack/need pgbouncer pg_dump:postgresql-client
 	CGO_ENABLED=1 go test -race -vet=off -timeout 20m ./...
 
 # Real clients and a real browser. TOOLQUAY_CONFORMANCE names the runner of the MCP conformance suite.

@@ -107,6 +107,8 @@ func TestLatency(t *testing.T) {
 	targets := []*process{upstream, startNginx(t, upstream), startTraefik(t, upstream), in.process}
 	newLoad(in.process, smallCall, in.callers).warm(t)
 	time.Sleep(settle)
+	// Postgres shares a core with the client and the upstream, whose wait for it is not the gateway's doing.
+	giveWay(in.postgresPID)
 
 	took := map[*process][][]time.Duration{}
 	for range *rounds {

@@ -69,6 +69,14 @@ func cpuOf(pid int) (total time.Duration) {
 	return total
 }
 
+// giveWay lets a process and its children run only while their core has nothing else to do.
+func giveWay(pid int) {
+	check(exec.Command("chrt", "--idle", "--pid", "0", strconv.Itoa(pid)).Run())
+	for child := range strings.FieldsSeq(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))))) {
+		giveWay(must(strconv.Atoi(child)))
+	}
+}
+
 // memory returns a line of the process's status in MiB: VmRSS is what is resident, VmHWM its peak.
 func (p *process) memory(field string) (mebibytes float64) {
 	_, value, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid)))), field+":")
