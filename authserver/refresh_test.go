@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/authserver"
 )
@@ -78,7 +76,7 @@ func TestRefreshRechecksTheUser(t *testing.T) {
 
 func TestRefreshFollowsTheTenantsLabels(t *testing.T) {
 	in := newInstallation(t)
-	in.config.Catalog.Publish(server("weather", v1alpha1.Access{TenantSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"plan": "pro"}}}))
+	in.config.Catalog.Publish(server("weather", v1alpha1.Access{TenantSelector: &v1alpha1.TenantSelector{MatchLabels: map[string]string{"plan": "pro"}}}))
 	in.exec(`UPDATE tenants SET labels = '{"plan": "pro"}'`)
 	client := in.publicApp()
 	tokens := client.refresh(client.tokens(staffer))

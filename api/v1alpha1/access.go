@@ -1,7 +1,5 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 // Access says who may use a server.
 type Access struct {
 	// Tenants may use the server: "*" is all of them, and an empty list none. With neither this
@@ -13,8 +11,7 @@ type Access struct {
 	Tenants []string `json:"tenants,omitzero"`
 	// TenantSelector adds the tenants whose labels match.
 	// +kubebuilder:validation:XValidation:rule="has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="must not be empty: to admit every tenant, write tenants: ['*']"
-	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in (has(e.values) && size(e.values) > 0 ? ['In', 'NotIn'] : ['Exists', 'DoesNotExist']))",fieldPath=".matchExpressions",message="the operator must be In or NotIn with values, or Exists or DoesNotExist without"
-	TenantSelector *metav1.LabelSelector `json:"tenantSelector,omitempty"`
+	TenantSelector *TenantSelector `json:"tenantSelector,omitempty"`
 	// Groups, if given, are the only groups whose members may use the server.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MinLength=1

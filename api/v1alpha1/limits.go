@@ -1,7 +1,5 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 // Limit caps tool calls, resource reads and prompt gets, across all gateways.
 type Limit struct {
 	// Name is what calls are counted under, so a count survives a change of calls or tools.
@@ -25,7 +23,7 @@ type Limit struct {
 	Tools []string `json:"tools,omitempty"`
 	// TenantSelector, if given, picks the only tenants that the limit applies to.
 	// +kubebuilder:validation:XValidation:rule="has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions) > 0",message="must not be empty: to limit every tenant, leave it out"
-	TenantSelector *metav1.LabelSelector `json:"tenantSelector,omitempty"`
+	TenantSelector *TenantSelector `json:"tenantSelector,omitempty"`
 }
 
 // LimitPer says whose calls are counted together.

@@ -75,6 +75,7 @@ func TestInvalidServersAreRefusedByField(t *testing.T) {
 		{`image: a, access: {tenantSelector: {matchLabels: {}}}`, "spec.access.tenantSelector"},
 		{`image: a, access: {tenantSelector: {matchExpressions: [{key: a, operator: In}]}}`, "spec.access.tenantSelector.matchExpressions"},
 		{`image: a, access: {tenantSelector: {matchExpressions: [{key: a, operator: Is, values: [b]}]}}`, "spec.access.tenantSelector.matchExpressions"},
+		{`image: a, limits: [{name: a, per: user, calls: 1, window: day, tenantSelector: {matchExpressions: [{key: a, operator: in, values: [b]}]}}]`, "spec.limits[0].tenantSelector.matchExpressions"},
 		{`image: a, access: {groups: [""]}`, "spec.access.groups[0]"},
 		{`image: a, access: {scopes: [{name: "read orders"}]}`, "spec.access.scopes[0].name"},
 		{`image: a, access: {scopes: [{name: 'a"b'}]}`, "spec.access.scopes[0].name"},

@@ -151,8 +151,8 @@ spec:
                     description: TenantSelector adds the tenants whose labels match.
                     properties:
                       matchExpressions:
-                        description: matchExpressions is a list of label selector
-                          requirements. The requirements are ANDed.
+                        description: MatchExpressions are requirements that a tenant's
+                          labels must meet.
                         items:
                           description: |-
                             A label selector requirement is a selector that contains values, a key, and an operator that
@@ -181,15 +181,19 @@ spec:
                           - key
                           - operator
                           type: object
+                        maxItems: 64
                         type: array
                         x-kubernetes-list-type: atomic
+                        x-kubernetes-validations:
+                        - message: the operator must be In or NotIn with values, or
+                            Exists or DoesNotExist without
+                          rule: 'self.all(e, e.operator in (has(e.values) && size(e.values)
+                            > 0 ? [''In'', ''NotIn''] : [''Exists'', ''DoesNotExist'']))'
                       matchLabels:
                         additionalProperties:
                           type: string
-                        description: |-
-                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                          map is equivalent to an element of matchExpressions, whose key field is "key", the
-                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        description: MatchLabels are labels that a tenant must have.
+                        maxProperties: 64
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
@@ -199,12 +203,6 @@ spec:
                       rule: has(self.matchLabels) && size(self.matchLabels) > 0 ||
                         has(self.matchExpressions) && size(self.matchExpressions)
                         > 0
-                    - fieldPath: .matchExpressions
-                      message: the operator must be In or NotIn with values, or Exists
-                        or DoesNotExist without
-                      rule: '!has(self.matchExpressions) || self.matchExpressions.all(e,
-                        e.operator in (has(e.values) && size(e.values) > 0 ? [''In'',
-                        ''NotIn''] : [''Exists'', ''DoesNotExist'']))'
                   tenants:
                     description: |-
                       Tenants may use the server: "*" is all of them, and an empty list none. With neither this
@@ -557,8 +555,8 @@ spec:
                         that the limit applies to.
                       properties:
                         matchExpressions:
-                          description: matchExpressions is a list of label selector
-                            requirements. The requirements are ANDed.
+                          description: MatchExpressions are requirements that a tenant's
+                            labels must meet.
                           items:
                             description: |-
                               A label selector requirement is a selector that contains values, a key, and an operator that
@@ -587,15 +585,19 @@ spec:
                             - key
                             - operator
                             type: object
+                          maxItems: 64
                           type: array
                           x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: the operator must be In or NotIn with values,
+                              or Exists or DoesNotExist without
+                            rule: 'self.all(e, e.operator in (has(e.values) && size(e.values)
+                              > 0 ? [''In'', ''NotIn''] : [''Exists'', ''DoesNotExist'']))'
                         matchLabels:
                           additionalProperties:
                             type: string
-                          description: |-
-                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          description: MatchLabels are labels that a tenant must have.
+                          maxProperties: 64
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic

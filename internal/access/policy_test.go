@@ -7,13 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/toolquay/toolquay/api/v1alpha1"
 )
 
 func TestWhoIsAdmitted(t *testing.T) {
-	pro := &metav1.LabelSelector{MatchLabels: map[string]string{"plan": "pro"}}
+	pro := &v1alpha1.TenantSelector{MatchLabels: map[string]string{"plan": "pro"}}
 	acme := Principal{Tenant: "acme", TenantLabels: pro.MatchLabels, Groups: []string{"staff"}}
 	home := Principal{Tenant: DefaultTenant}
 	tests := map[string]struct {
@@ -26,7 +24,7 @@ func TestWhoIsAdmitted(t *testing.T) {
 		"by name":          {v1alpha1.Access{Tenants: []string{"acme"}}, true, false},
 		"by label":         {v1alpha1.Access{TenantSelector: pro}, true, false},
 		"name and label":   {v1alpha1.Access{Tenants: []string{"default"}, TenantSelector: pro}, true, true},
-		"empty selector":   {v1alpha1.Access{TenantSelector: &metav1.LabelSelector{}}, false, false},
+		"empty selector":   {v1alpha1.Access{TenantSelector: &v1alpha1.TenantSelector{}}, false, false},
 		"group":            {v1alpha1.Access{Tenants: []string{"*"}, Groups: []string{"staff"}}, true, false},
 		"no scope is open": {v1alpha1.Access{Tenants: []string{"*"}, Scopes: []v1alpha1.Scope{{Name: "a", Groups: []string{"staff"}}}}, true, false},
 	}

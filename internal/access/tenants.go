@@ -40,8 +40,8 @@ func (s tenantSet) contains(who Principal) bool {
 }
 
 // compileSelector selects nobody for a selector that is missing, empty or malformed.
-func compileSelector(spec *metav1.LabelSelector) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(spec)
+func compileSelector(spec *v1alpha1.TenantSelector) labels.Selector {
+	selector, err := metav1.LabelSelectorAsSelector((*metav1.LabelSelector)(spec))
 	if err != nil || selector.Empty() {
 		return labels.Nothing()
 	}

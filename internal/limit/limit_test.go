@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/catalog"
@@ -162,7 +160,7 @@ func TestWhichCallsCount(t *testing.T) {
 	f := newFixture(t)
 	r := f.replica(t, f.db)
 	plan := perUser(3, "month")
-	plan.TenantSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"plan": "free"}}
+	plan.TenantSelector = &v1alpha1.TenantSelector{MatchLabels: map[string]string{"plan": "free"}}
 	server := serverWith(plan, perUser(1, "1m", "refund_*"))
 	free := someone("globex", "user-2", "session-2")
 	free.TenantLabels = map[string]string{"plan": "free"}

@@ -84,7 +84,7 @@ func newRule(server catalog.Ref, limit v1alpha1.Limit, sharing sharing) *rule {
 	} else if length, err := time.ParseDuration(limit.Window); err == nil && length >= time.Second {
 		r.length = length
 	}
-	if selector, err := metav1.LabelSelectorAsSelector(limit.TenantSelector); err == nil && limit.TenantSelector != nil {
+	if selector, err := metav1.LabelSelectorAsSelector((*metav1.LabelSelector)(limit.TenantSelector)); err == nil && limit.TenantSelector != nil {
 		r.tenants = selector
 	}
 	r.id = fmt.Sprintf("%s %q %s %s %t", server, limit.Name, limit.Per, r.length, sharing == unshared)

@@ -50,7 +50,7 @@ func newRig(t *testing.T) *rig {
 				{Name: "read", Tools: []string{"query", "search"}},
 				{Name: "write", Tools: []string{"refund"}, Groups: []string{"support"}},
 			}}),
-			server("pro", v1alpha1.Access{TenantSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"plan": "pro"}}}),
+			server("pro", v1alpha1.Access{TenantSelector: &v1alpha1.TenantSelector{MatchLabels: map[string]string{"plan": "pro"}}}),
 		),
 	}
 	r.start()

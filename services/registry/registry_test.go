@@ -118,7 +118,7 @@ func TestEachCallerSeesOnlyWhatItMayUse(t *testing.T) {
 	r := newRig(t,
 		server("acme", v1alpha1.Access{Tenants: []string{"acme"}, Scopes: scopes, Listed: true}),
 		server("all", v1alpha1.Access{Tenants: []string{"*"}, Scopes: scopes}),
-		server("pro", v1alpha1.Access{TenantSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"plan": "pro"}}, Scopes: scopes}),
+		server("pro", v1alpha1.Access{TenantSelector: &v1alpha1.TenantSelector{MatchLabels: map[string]string{"plan": "pro"}}, Scopes: scopes}),
 		server("staff", v1alpha1.Access{Tenants: []string{"*"}, Groups: []string{"support"}, Scopes: scopes}),
 	)
 	read := []string{"read"}
