@@ -49,11 +49,15 @@ BEGIN
     SELECT day, tenant, server, CASE WHEN (day, tenant, server, tool) IN (TABLE surplus) THEN '_OTHER' ELSE tool END, outcome, sum(calls)
     FROM batch GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
     ON CONFLICT (day, tenant, server, tool, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
-    INSERT INTO usage_hourly AS u
-    SELECT date_trunc('hour', time AT TIME ZONE 'UTC') AT TIME ZONE 'UTC', tenant, server, outcome, count(*) FROM added
-    WHERE method <> 'approvals/decide' OR approver = ''
-    GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
-    ON CONFLICT (hour, tenant, server, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
+    -- No row has both empty, for which every replica would have to queue.
+    INSERT INTO usage_series AS u
+    SELECT step, date_trunc(step, hour, 'UTC'), coalesce(tenant, ''), coalesce(server, ''), outcome, sum(calls)
+    FROM unnest('{hour,day}'::text[]) step, (
+        SELECT date_trunc('hour', time, 'UTC') AS hour, tenant, server, outcome, count(*) AS calls FROM added
+        WHERE method <> 'approvals/decide' OR approver = ''
+        GROUP BY 1, 2, 3, 4) batch
+    GROUP BY 1, 2, 5, GROUPING SETS ((tenant, server), (tenant), (server)) ORDER BY 1, 2, 3, 4, 5
+    ON CONFLICT (step, start, tenant, server, outcome) DO UPDATE SET calls = u.calls + excluded.calls;
     DELETE FROM audit_begun b USING added a WHERE (a.time, a.id) = (b.time, b.id);
     RETURN NULL;
 END $$;
@@ -72,7 +76,7 @@ BEGIN
         EXECUTE format('DROP TABLE %I', partition);
     END LOOP;
     DELETE FROM audit_begun WHERE time < day::timestamp AT TIME ZONE 'UTC';
-    DELETE FROM usage_hourly WHERE hour < day::timestamp AT TIME ZONE 'UTC';
+    DELETE FROM usage_series WHERE step = 'hour' AND start < day::timestamp AT TIME ZONE 'UTC';
 END $$;
 CREATE FUNCTION public.end_sessions() RETURNS trigger
     LANGUAGE plpgsql
@@ -173,10 +177,10 @@ CREATE TABLE public.audit_begun (
     username text NOT NULL,
     session_id text NOT NULL,
     client text NOT NULL,
-    server text NOT NULL,
+    server text NOT NULL COLLATE pg_catalog."C",
     method text NOT NULL,
-    tool text NOT NULL,
-    outcome text NOT NULL,
+    tool text NOT NULL COLLATE pg_catalog."C",
+    outcome text NOT NULL COLLATE pg_catalog."C",
     duration_us bigint NOT NULL,
     trace_id text NOT NULL,
     approver text NOT NULL,
@@ -190,10 +194,10 @@ CREATE TABLE public.audit_records (
     username text NOT NULL,
     session_id text NOT NULL,
     client text NOT NULL,
-    server text NOT NULL,
+    server text NOT NULL COLLATE pg_catalog."C",
     method text NOT NULL,
-    tool text NOT NULL,
-    outcome text NOT NULL,
+    tool text NOT NULL COLLATE pg_catalog."C",
+    outcome text NOT NULL COLLATE pg_catalog."C",
     duration_us bigint NOT NULL,
     trace_id text NOT NULL,
     approver text NOT NULL,
@@ -245,10 +249,10 @@ CREATE TABLE public.audit_records_20261226 (
     username text NOT NULL,
     session_id text NOT NULL,
     client text NOT NULL,
-    server text NOT NULL,
+    server text NOT NULL COLLATE pg_catalog."C",
     method text NOT NULL,
-    tool text NOT NULL,
-    outcome text NOT NULL,
+    tool text NOT NULL COLLATE pg_catalog."C",
+    outcome text NOT NULL COLLATE pg_catalog."C",
     duration_us bigint NOT NULL,
     trace_id text NOT NULL,
     approver text NOT NULL,
@@ -425,8 +429,9 @@ CREATE TABLE public.usage_daily (
     outcome text NOT NULL COLLATE pg_catalog."C",
     calls bigint NOT NULL
 );
-CREATE TABLE public.usage_hourly (
-    hour timestamp with time zone NOT NULL,
+CREATE TABLE public.usage_series (
+    step text NOT NULL COLLATE pg_catalog."C",
+    start timestamp with time zone NOT NULL,
     tenant text NOT NULL COLLATE pg_catalog."C",
     server text NOT NULL COLLATE pg_catalog."C",
     outcome text NOT NULL COLLATE pg_catalog."C",
@@ -447,80 +452,98 @@ CREATE TABLE public.users (
     CONSTRAINT users_check CHECK (((issuer = ''::text) OR (password_hash = ''::text)))
 );
 ALTER TABLE ONLY public.audit_records ATTACH PARTITION public.audit_records_20261226 FOR VALUES FROM ('2026-12-26 00:00:00+00') TO ('2026-12-27 00:00:00+00');
-INSERT INTO public.access_changes VALUES (0, 'start', '', '2026-12-26 08:01:10.329669+00');
-INSERT INTO public.access_changes VALUES (1, 'tenant', 'acme', '2026-12-26 08:01:11.09432+00');
-INSERT INTO public.access_changes VALUES (2, 'tenant', 'closed', '2026-12-26 08:01:11.124234+00');
-INSERT INTO public.access_changes VALUES (3, 'revocation', '17b205e5-b0f6-495c-afa4-c28229b79bee', '2026-12-26 08:01:11.501193+00');
-INSERT INTO public.approvals VALUES ('3NMQXIXBPYLMVDWTVC6JU2WLFZ', 'acme', '9b29fbff-e957-46f3-b9a2-e35e85f81204', '\x11d69e5b8c387f6b881588b140962f8c8908b23ef0e86bdf8ec1ac206023c88f', 'support@acme.example', '9b29fbff-e957-46f3-b9a2-e35e85f81204', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'calc_refund', '\x7b226f726465725f6964223a224f52442d31303031222c22726561736f6e223a22497420617272697665642062726f6b656e3a20e7a0b4e68d9f227d', '{}', 'approved', 'support@acme.example', '2026-12-26 08:01:12.058282+00', '2026-12-29 08:01:12.1186+00');
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.075774+00', 7409075609370203600, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'approvals/decide', 'calc_refund', 'pending', 0, '', 'support@acme.example', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 12854);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:11.998678+00', 2153181573070447937, 'acme', '6a4baf28-1ef8-4ac1-98cb-0c30e451133d', '6a4baf28-1ef8-4ac1-98cb-0c30e451133d', '', 'default/weather', 'tools/call', 'get_weather', 'ok', 11509, '11f872cdf064c434611c99b42f0800f2', '', '', 12858);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.018054+00', 2153181573070447938, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 14906, 'f8c330ff09fb5b2a2d8344cac2561577', '', '{"order_id":"ORD-1001"}', 12858);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.035633+00', 2153181573070447939, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 11396, 'f245329af317afa98d422ed94d0fa813', '', '{"order_id":"ORD-1001"}', 12858);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.049958+00', 2153181573070447940, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'limited', 680, '4299b931432934364c871d485a0f76b4', '', '{"order_id":"ORD-1001"}', 12858);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:01:12.051431+00', 2153181573070447941, 'acme', 'support@acme.example', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'mcp-client', 'default/shop', 'tools/call', 'calc_refund', 'pending', 11044, '097c29edb9e83ccad11d306f60b97678', '', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 12858);
-INSERT INTO public.authorization_codes VALUES ('\xf363b720b7cbac86c7f68003564c57cefaa5e95c7a86a9ce5c66c72b6753b04c', 'mcp-client', '9b29fbff-e957-46f3-b9a2-e35e85f81204', '0c389d15-67aa-4abb-b2df-fc1c11259860', 'http://localhost:3000/callback', '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 08:01:11.901646+00', '2026-12-26 08:11:11.705804+00');
-INSERT INTO public.browser_sessions VALUES ('\x5c267629698ac390a153c574bc4ff1b38786322631fccb5a9cbd33c744f6e514', '9b29fbff-e957-46f3-b9a2-e35e85f81204', '2026-12-29 08:01:12.1186+00');
-INSERT INTO public.client_descriptions VALUES ('JNBIYEJOGUNAANEI75I75NH3A6', '', '', '0001-01-01 00:00:00+00', '0001-01-01 00:00:00+00', '2026-12-29 08:01:12.1186+00');
-INSERT INTO public.clients VALUES ('cb459477-1288-4b44-a3a1-e1d01cf7019c', 'acme', 'admin', 'Nightly job', '$sha256$SSpGGS7ipQ7vO4BHGvsu9RlSn6nEcfg2P2ib539G8TU', '{}', '{client_credentials}', false, '2026-12-26 08:01:11.444576+00');
-INSERT INTO public.clients VALUES ('JNBIYEJOGUNAANEI75I75NH3A6', NULL, 'registration', 'Editor', '$sha256$1M+C3FtBcT+21CctEe05x0lKiqTGY/TPlCSAIpNk15I', '{http://localhost:3000/callback}', '{authorization_code}', false, '2026-12-26 08:01:11.450315+00');
-INSERT INTO public.clients VALUES ('mcp-client', NULL, 'admin', 'Demo client', '$argon2id$v=19$m=19456,t=2,p=1$aErPYp8GDUM7TBWs7Nh4Pw$Uo/htfcwrZexoHA1zj9SnFR0bMPvAKsZiy9LESdbAR4', '{http://localhost:3000/callback}', '{authorization_code,refresh_token}', true, '2026-12-26 08:01:10.736263+00');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-26 08:01:11.086753+00', 'acme', 'admin-token', 'tenant.update', 'acme', 'domains, labels', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-26 08:01:11.117157+00', 'closed', 'admin-token', 'tenant.create', 'closed', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-26 08:01:11.302262+00', 'acme', 'admin-token', 'user.create', 'support@acme.example', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-26 08:01:11.391532+00', 'acme', 'admin-token', 'user.create', 'former@acme.example', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-26 08:01:11.423746+00', 'acme', 'admin-token', 'idp.create', 'acme-login', 'https://login.acme.example', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-26 08:01:11.446011+00', 'acme', 'admin-token', 'client.create', 'cb459477-1288-4b44-a3a1-e1d01cf7019c', 'Nightly job', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-26 08:01:11.4589+00', 'acme', 'admin-token', 'key.create', '6a4baf28-1ef8-4ac1-98cb-0c30e451133d', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-26 08:01:11.472662+00', 'acme', 'admin-token', 'key.create', '5379adb2-dff2-437f-82d6-a32a60915d2c', 'default/weather, support@acme.example', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-26 08:01:11.482547+00', 'acme', 'admin-token', 'key.create', '5678eb7f-a9b8-4fc5-8204-b4bb4e04ed04', 'bundles/default/support, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-26 08:01:11.488768+00', 'acme', 'admin-token', 'key.create', '17b205e5-b0f6-495c-afa4-c28229b79bee', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-26 08:01:11.496194+00', 'acme', 'admin-token', 'key.delete', '17b205e5-b0f6-495c-afa4-c28229b79bee', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-26 08:01:11.675276+00', 'acme', 'support@acme.example', 'signin.ok', 'password', '', '127.0.0.1');
+INSERT INTO public.access_changes VALUES (0, 'start', '', '2026-12-26 08:24:24.799778+00');
+INSERT INTO public.access_changes VALUES (1, 'tenant', 'acme', '2026-12-26 08:24:25.136384+00');
+INSERT INTO public.access_changes VALUES (2, 'tenant', 'closed', '2026-12-26 08:24:25.143943+00');
+INSERT INTO public.access_changes VALUES (3, 'revocation', '19984eff-2cd0-4e3b-815d-dc17547dc285', '2026-12-26 08:24:25.391419+00');
+INSERT INTO public.approvals VALUES ('TJOSP4HYL76BRDWQMQHBBYE2AH', 'acme', '2785408c-2d58-4450-9635-3729d3022a01', '\x11d69e5b8c387f6b881588b140962f8c8908b23ef0e86bdf8ec1ac206023c88f', 'support@acme.example', '2785408c-2d58-4450-9635-3729d3022a01', 'abd859bb-339b-42cd-be98-5403a33e443f', 'mcp-client', 'default/shop', 'calc_refund', '\x7b226f726465725f6964223a224f52442d31303031222c22726561736f6e223a22497420617272697665642062726f6b656e3a20e7a0b4e68d9f227d', '{}', 'approved', 'support@acme.example', '2026-12-26 08:24:25.595002+00', '2026-12-29 08:24:25.644036+00');
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:24:25.608788+00', -8039345217038365343, 'acme', 'support@acme.example', 'abd859bb-339b-42cd-be98-5403a33e443f', 'mcp-client', 'default/shop', 'approvals/decide', 'calc_refund', 'pending', 0, '', 'support@acme.example', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 18882);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:24:25.567736+00', 3045561493141814223, 'acme', 'cae7ba2a-17cb-486a-acd6-d44c78e691e2', 'cae7ba2a-17cb-486a-acd6-d44c78e691e2', '', 'default/weather', 'tools/call', 'get_weather', 'ok', 3542, '9063b68970a8cc29599420e28796a430', '', '', 18885);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:24:25.571777+00', 3045561493141814224, 'acme', 'support@acme.example', 'abd859bb-339b-42cd-be98-5403a33e443f', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 16505, '9696512baf3216c5bfb41aab0465de84', '', '{"order_id":"ORD-1001"}', 18885);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:24:25.588847+00', 3045561493141814225, 'acme', 'support@acme.example', 'abd859bb-339b-42cd-be98-5403a33e443f', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 3602, '4077b5ba8d017109f2b6a4b9998e0395', '', '{"order_id":"ORD-1001"}', 18885);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:24:25.593183+00', 3045561493141814226, 'acme', 'support@acme.example', 'abd859bb-339b-42cd-be98-5403a33e443f', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'limited', 65, '91c7a0e2c119d3fe7aea2178b7626923', '', '{"order_id":"ORD-1001"}', 18885);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:24:25.593759+00', 3045561493141814227, 'acme', 'support@acme.example', 'abd859bb-339b-42cd-be98-5403a33e443f', 'mcp-client', 'default/shop', 'tools/call', 'calc_refund', 'pending', 2455, '5600a9ba6fc50e06d94e5515472b7142', '', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 18885);
+INSERT INTO public.authorization_codes VALUES ('\x38ac1fd878d79892cde535e188dc0554610c3433cc0da02d4f8fc39809365c4a', 'mcp-client', '2785408c-2d58-4450-9635-3729d3022a01', 'abd859bb-339b-42cd-be98-5403a33e443f', 'http://localhost:3000/callback', '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 08:24:25.531593+00', '2026-12-26 08:34:25.486116+00');
+INSERT INTO public.browser_sessions VALUES ('\x3ff91cb59911a6051114365b475a90b48b4cb45e9316e1ddf637f08bbdbd0465', '2785408c-2d58-4450-9635-3729d3022a01', '2026-12-29 08:24:25.644036+00');
+INSERT INTO public.client_descriptions VALUES ('3PHVU3CIEPCZVHB6IYOJQTS3SH', '', '', '0001-01-01 00:00:00+00', '0001-01-01 00:00:00+00', '2026-12-29 08:24:25.644036+00');
+INSERT INTO public.clients VALUES ('cb352384-77b3-4b91-8a3a-f29c88f72086', 'acme', 'admin', 'Nightly job', '$sha256$LiHEZafHcBeWl26eZPNRfjwqQtlrB9vRdUlUJ8sQy10', '{}', '{client_credentials}', false, '2026-12-26 08:24:25.364104+00');
+INSERT INTO public.clients VALUES ('3PHVU3CIEPCZVHB6IYOJQTS3SH', NULL, 'registration', 'Editor', '$sha256$gQ+l4xrRvZObsBkbVG+mdc5uH4dAXUp9pVOJ8KZbjaU', '{http://localhost:3000/callback}', '{authorization_code}', false, '2026-12-26 08:24:25.368537+00');
+INSERT INTO public.clients VALUES ('mcp-client', NULL, 'admin', 'Demo client', '$argon2id$v=19$m=19456,t=2,p=1$Rze2KihxaiH5J+uc+ht0Ng$iHqMVukMXx7TtSmVBYife/srI2iu5Mat9Ruc5+D0rx0', '{http://localhost:3000/callback}', '{authorization_code,refresh_token}', true, '2026-12-26 08:24:24.971421+00');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-26 08:24:25.130093+00', 'acme', 'admin-token', 'tenant.update', 'acme', 'domains, labels', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-26 08:24:25.143483+00', 'closed', 'admin-token', 'tenant.create', 'closed', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-26 08:24:25.251549+00', 'acme', 'admin-token', 'user.create', 'support@acme.example', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-26 08:24:25.342286+00', 'acme', 'admin-token', 'user.create', 'former@acme.example', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-26 08:24:25.354133+00', 'acme', 'admin-token', 'idp.create', 'acme-login', 'https://login.acme.example', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-26 08:24:25.366433+00', 'acme', 'admin-token', 'client.create', 'cb352384-77b3-4b91-8a3a-f29c88f72086', 'Nightly job', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-26 08:24:25.376502+00', 'acme', 'admin-token', 'key.create', 'cae7ba2a-17cb-486a-acd6-d44c78e691e2', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-26 08:24:25.381111+00', 'acme', 'admin-token', 'key.create', 'aea79e22-126f-41df-839b-0220523c6eca', 'default/weather, support@acme.example', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-26 08:24:25.383048+00', 'acme', 'admin-token', 'key.create', 'ed6fb51e-2fb0-4ffb-b914-6424c42366e3', 'bundles/default/support, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-26 08:24:25.385006+00', 'acme', 'admin-token', 'key.create', '19984eff-2cd0-4e3b-815d-dc17547dc285', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-26 08:24:25.390882+00', 'acme', 'admin-token', 'key.delete', '19984eff-2cd0-4e3b-815d-dc17547dc285', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-26 08:24:25.479851+00', 'acme', 'support@acme.example', 'signin.ok', 'password', '', '127.0.0.1');
+INSERT INTO public.example_orders VALUES ('default', 'ORD-1001', 'Wireless headphones', 'shipped', 19900, 'CNY', 2, false);
+INSERT INTO public.example_orders VALUES ('default', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
+INSERT INTO public.example_orders VALUES ('default', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
+INSERT INTO public.example_orders VALUES ('default', 'ORD-1004', 'Engraved fountain pen', 'delivered', 52000, 'CNY', 3, true);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1001', 'Wireless headphones', 'shipped', 19900, 'CNY', 2, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1004', 'Engraved fountain pen', 'delivered', 52000, 'CNY', 3, true);
 INSERT INTO public.example_orders VALUES ('globex', 'ORD-2001', 'Standing desk', 'shipped', 129900, 'CNY', 1, false);
-INSERT INTO public.example_orders VALUES ('default', 'ORD-1001', 'Wireless headphones', 'shipped', 19900, 'CNY', 2, false);
-INSERT INTO public.example_orders VALUES ('default', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
-INSERT INTO public.example_orders VALUES ('default', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
-INSERT INTO public.example_orders VALUES ('default', 'ORD-1004', 'Engraved fountain pen', 'delivered', 52000, 'CNY', 3, true);
-INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-26 08:01:10.249225');
-INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-26 08:01:10.270725');
-INSERT INTO public.goose_db_version VALUES (3, 2, true, '2026-12-26 08:01:10.319923');
-INSERT INTO public.goose_db_version VALUES (4, 3, true, '2026-12-26 08:01:10.363102');
-INSERT INTO public.goose_db_version VALUES (5, 4, true, '2026-12-26 08:01:10.412066');
-INSERT INTO public.goose_db_version VALUES (6, 5, true, '2026-12-26 08:01:10.430954');
-INSERT INTO public.goose_db_version VALUES (7, 6, true, '2026-12-26 08:01:10.455945');
-INSERT INTO public.goose_db_version VALUES (8, 7, true, '2026-12-26 08:01:10.462319');
-INSERT INTO public.identity_providers VALUES ('acme-login', 'acme', 'https://login.acme.example', 'toolquay', '\x10ab83abec4d85c97a1ab4295da6f8c3d4d99dc013d66651e054c9ba781175dfc081c33c5287d965b3f2d032c684487e98fc99f1df8061a3db0647acbdd11429e2', '{sso.acme.example}', '', 'roles', false, false, true, '2026-12-26 08:01:11.411121+00');
-INSERT INTO public.limit_counters VALUES ('2027-01-01 00:00:00+00', '\x8b91012f51750fd02d180ad17aaf55cc', 2, 2, '2026-12-26 08:01:12.038762+00');
-INSERT INTO public.limit_counters VALUES ('2026-12-26 08:02:00+00', '\xf6d879a0e463c0d8e6c0731ded48141d', 1, 1, '2026-12-26 08:01:12.124493+00');
-INSERT INTO public.refresh_tokens VALUES ('\xac0ee8d793eb3dd854c7fa5bbd4831c50f79d507893e85ac00226f1de247fd10', '0c389d15-67aa-4abb-b2df-fc1c11259860', NULL, '2027-01-25 08:01:11.901646+00');
-INSERT INTO public.sessions VALUES ('e59e2a4b-ce75-42e8-a3e1-2c0a4e5a378b', 'acme', 'd2bfb697-e39c-446e-833e-e7ce994b9beb', NULL, '\xda41f8a824d48c9d9ee0cd2f20e255c374d3c835ec8b26b5e94f4dec7d463919', 'demo', 'default/weather', '{read:weather}', NULL, '2026-12-26 08:01:10.752858+00', NULL);
-INSERT INTO public.sessions VALUES ('6a4baf28-1ef8-4ac1-98cb-0c30e451133d', 'acme', NULL, NULL, '\x9fb9307dcf6a5f54e627ff4e510fd79f30f38a3dfb2d84e9ca284107cb7e79cf', 'Reports', 'default/weather', '{read:weather}', NULL, '2026-12-26 08:01:11.458466+00', NULL);
-INSERT INTO public.sessions VALUES ('5379adb2-dff2-437f-82d6-a32a60915d2c', 'acme', '9b29fbff-e957-46f3-b9a2-e35e85f81204', NULL, '\x7e35756d4705f63db7c7e96ce1821a3332823a72047999c0323ab49fdd94f718', '', 'default/weather', '{read:weather}', '{get_weather}', '2026-12-26 08:01:11.468086+00', '2027-01-25 08:01:11.468086+00');
-INSERT INTO public.sessions VALUES ('5678eb7f-a9b8-4fc5-8204-b4bb4e04ed04', 'acme', NULL, NULL, '\xd6eb05ee7d67ef458fc7bf8985122fa4b6ae7f681c916381331975b826788353', '', 'bundles/default/support', '{shop/read:orders,weather/read:weather}', NULL, '2026-12-26 08:01:11.479669+00', NULL);
-INSERT INTO public.sessions VALUES ('0c389d15-67aa-4abb-b2df-fc1c11259860', 'acme', '9b29fbff-e957-46f3-b9a2-e35e85f81204', 'mcp-client', NULL, '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 08:01:11.901646+00', '2027-03-26 08:01:11.901646+00');
-INSERT INTO public.signing_keys VALUES (1, '\x093dc240ef02e39eee03ac54e369e88c442bd927a65023e966e3b1ba1fff715f3a6491b7cad3628bb347b8026d5c3a66a193fcefbe6c126fa141a7bf2d49cd89feb5f9948b6a7d04', '\x4c5690883e1e8c346cb23f023e1febb8b2988f587fc4ddd936213925d9852843', '2026-12-26 08:01:10.494251+00');
+INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-26 08:24:24.759693');
+INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-26 08:24:24.768193');
+INSERT INTO public.goose_db_version VALUES (3, 2, true, '2026-12-26 08:24:24.796267');
+INSERT INTO public.goose_db_version VALUES (4, 3, true, '2026-12-26 08:24:24.813792');
+INSERT INTO public.goose_db_version VALUES (5, 4, true, '2026-12-26 08:24:24.844604');
+INSERT INTO public.goose_db_version VALUES (6, 5, true, '2026-12-26 08:24:24.854413');
+INSERT INTO public.goose_db_version VALUES (7, 6, true, '2026-12-26 08:24:24.875282');
+INSERT INTO public.goose_db_version VALUES (8, 7, true, '2026-12-26 08:24:24.877745');
+INSERT INTO public.identity_providers VALUES ('acme-login', 'acme', 'https://login.acme.example', 'toolquay', '\xa53dfe70541b55c44400de41038a82448238ac22bf578e7b56a2bf321851ef4d539789ea2f4e490d7a41538c66307c09620279a256e639399e3c456412804b5bed', '{sso.acme.example}', '', 'roles', false, false, true, '2026-12-26 08:24:25.351118+00');
+INSERT INTO public.limit_counters VALUES ('2027-01-01 00:00:00+00', '\x8b91012f51750fd02d180ad17aaf55cc', 2, 2, '2026-12-26 08:24:25.589051+00');
+INSERT INTO public.limit_counters VALUES ('2026-12-26 08:25:00+00', '\xd9d015f71436c4325630a77c555ccd99', 1, 1, '2026-12-26 08:24:25.650515+00');
+INSERT INTO public.refresh_tokens VALUES ('\xb635f8bd81cd4b01865837a5e619bf3e8248881fba430aa86be562ca1e0440e0', 'abd859bb-339b-42cd-be98-5403a33e443f', NULL, '2027-01-25 08:24:25.531593+00');
+INSERT INTO public.sessions VALUES ('f6e5d3e9-36fe-4d35-9761-637fa4081639', 'acme', '5328a814-761b-45e6-827c-c1b5a8e306cc', NULL, '\xa326cf3a7b9ab95a335c3057c84ab560e03458f30326fd1a2988bf3a2043fd79', 'demo', 'default/weather', '{read:weather}', NULL, '2026-12-26 08:24:24.98372+00', NULL);
+INSERT INTO public.sessions VALUES ('cae7ba2a-17cb-486a-acd6-d44c78e691e2', 'acme', NULL, NULL, '\x24bc3d62a85c3d3be82d663a52f803901aa79bb46c60e0e05c34dfb09f565b1f', 'Reports', 'default/weather', '{read:weather}', NULL, '2026-12-26 08:24:25.376026+00', NULL);
+INSERT INTO public.sessions VALUES ('aea79e22-126f-41df-839b-0220523c6eca', 'acme', '2785408c-2d58-4450-9635-3729d3022a01', NULL, '\xa587edfd25152ad5d37a107832f2dbce676e71ad75f0f34c1df9c97d2f5ca710', '', 'default/weather', '{read:weather}', '{get_weather}', '2026-12-26 08:24:25.379479+00', '2027-01-25 08:24:25.379479+00');
+INSERT INTO public.sessions VALUES ('ed6fb51e-2fb0-4ffb-b914-6424c42366e3', 'acme', NULL, NULL, '\x10887de8ea776e849fd5d1ff0801c7d943b434f565a6056fa2946bc28236a867', '', 'bundles/default/support', '{shop/read:orders,weather/read:weather}', NULL, '2026-12-26 08:24:25.382669+00', NULL);
+INSERT INTO public.sessions VALUES ('abd859bb-339b-42cd-be98-5403a33e443f', 'acme', '2785408c-2d58-4450-9635-3729d3022a01', 'mcp-client', NULL, '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 08:24:25.531593+00', '2027-03-26 08:24:25.531593+00');
+INSERT INTO public.signing_keys VALUES (1, '\x380e1445a5aa813524443dd1708ce2f6087c1cde1439b7cbdfa66a5dfb4890240b806695f501fffbdf382b43b42910f47ea31d55e9922b2f21f002cbed1b53112118e87463f161c0', '\x4c5690883e1e8c346cb23f023e1febb8b2988f587fc4ddd936213925d9852843', '2026-12-26 08:24:24.882845+00');
 INSERT INTO public.tenant_domains VALUES ('sso.acme.example', 'acme');
-INSERT INTO public.tenants VALUES ('default', '{}', false, '2026-12-26 08:01:10.270725+00');
-INSERT INTO public.tenants VALUES ('globex', '{}', false, '2026-12-26 08:01:10.736263+00');
-INSERT INTO public.tenants VALUES ('acme', '{"plan": "pro"}', false, '2026-12-26 08:01:10.736263+00');
-INSERT INTO public.tenants VALUES ('closed', '{}', true, '2026-12-26 08:01:11.11001+00');
+INSERT INTO public.tenants VALUES ('default', '{}', false, '2026-12-26 08:24:24.768193+00');
+INSERT INTO public.tenants VALUES ('globex', '{}', false, '2026-12-26 08:24:24.971421+00');
+INSERT INTO public.tenants VALUES ('acme', '{"plan": "pro"}', false, '2026-12-26 08:24:24.971421+00');
+INSERT INTO public.tenants VALUES ('closed', '{}', true, '2026-12-26 08:24:25.138502+00');
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'calc_refund', 'pending', 1);
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'query_order', 'limited', 1);
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'query_order', 'ok', 2);
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/weather', 'get_weather', 'ok', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-26 08:00:00+00', 'acme', 'default/shop', 'limited', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-26 08:00:00+00', 'acme', 'default/shop', 'ok', 2);
-INSERT INTO public.usage_hourly VALUES ('2026-12-26 08:00:00+00', 'acme', 'default/shop', 'pending', 1);
-INSERT INTO public.usage_hourly VALUES ('2026-12-26 08:00:00+00', 'acme', 'default/weather', 'ok', 1);
-INSERT INTO public.users VALUES ('9b29fbff-e957-46f3-b9a2-e35e85f81204', 'acme', 'support@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$l6moPBFMLMppIsbeFy2eQQ$4eZQpz53h8yxZaCEQszlynCPZsKtfH5OB9G7+OyVId8', '', '', '{support}', true, false, false, '2026-12-26 08:01:11.298222+00');
-INSERT INTO public.users VALUES ('6778c071-e266-468b-a9f8-a174cf128e60', 'acme', 'former@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$UmUD7QWBa7I1z8Ms+Yc8gg$CeW4OPsBF9sxyXij0W1/dD8KDfEJG/H2RBFdBzBL/6s', '', '', '{}', false, false, true, '2026-12-26 08:01:11.384916+00');
-INSERT INTO public.users VALUES ('d2bfb697-e39c-446e-833e-e7ce994b9beb', 'acme', 'demo@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$aErPYp8GDUM7TBWs7Nh4Pw$Uo/htfcwrZexoHA1zj9SnFR0bMPvAKsZiy9LESdbAR4', '', '', '{}', true, false, false, '2026-12-26 08:01:10.736263+00');
-INSERT INTO public.users VALUES ('9d9306cd-bb1f-4bff-8a27-ba25711cf6da', 'globex', 'demo@globex.example', '$argon2id$v=19$m=19456,t=2,p=1$aErPYp8GDUM7TBWs7Nh4Pw$Uo/htfcwrZexoHA1zj9SnFR0bMPvAKsZiy9LESdbAR4', '', '', '{}', true, false, false, '2026-12-26 08:01:10.736263+00');
-INSERT INTO public.users VALUES ('cfbcc780-6ad3-4917-a50c-a7ce620d76e4', 'default', 'admin@platform.example', '$argon2id$v=19$m=19456,t=2,p=1$aErPYp8GDUM7TBWs7Nh4Pw$Uo/htfcwrZexoHA1zj9SnFR0bMPvAKsZiy9LESdbAR4', '', '', '{}', false, true, false, '2026-12-26 08:01:10.736263+00');
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/shop', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/shop', 'ok', 2);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/weather', 'ok', 1);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', '', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', '', 'ok', 3);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', '', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/shop', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/shop', 'ok', 2);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/weather', 'ok', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', '', 'default/shop', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', '', 'default/shop', 'ok', 2);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', '', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', '', 'default/weather', 'ok', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', '', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', '', 'ok', 3);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', '', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', 'default/shop', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', 'default/shop', 'ok', 2);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', 'default/weather', 'ok', 1);
+INSERT INTO public.users VALUES ('2785408c-2d58-4450-9635-3729d3022a01', 'acme', 'support@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$ce42jLEUlw31kBkLM8BZlA$/ZZN5HYvB3qoIrk41Pbu5QLSJxFxw+Xe5/jy0kd7ecQ', '', '', '{support}', true, false, false, '2026-12-26 08:24:25.250024+00');
+INSERT INTO public.users VALUES ('bc07a94b-cb3a-4e7a-b738-690ec6109ea3', 'acme', 'former@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$6ZYETry2x1MjY5tL+YQ1pQ$N3/V0te7VWm4728uYQL2RkyRg2bqp0WcGQPmljneKi4', '', '', '{}', false, false, true, '2026-12-26 08:24:25.340642+00');
+INSERT INTO public.users VALUES ('5328a814-761b-45e6-827c-c1b5a8e306cc', 'acme', 'demo@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$Rze2KihxaiH5J+uc+ht0Ng$iHqMVukMXx7TtSmVBYife/srI2iu5Mat9Ruc5+D0rx0', '', '', '{}', true, false, false, '2026-12-26 08:24:24.971421+00');
+INSERT INTO public.users VALUES ('b36254f3-c1f3-49ce-946c-e585bb07aa04', 'globex', 'demo@globex.example', '$argon2id$v=19$m=19456,t=2,p=1$Rze2KihxaiH5J+uc+ht0Ng$iHqMVukMXx7TtSmVBYife/srI2iu5Mat9Ruc5+D0rx0', '', '', '{}', true, false, false, '2026-12-26 08:24:24.971421+00');
+INSERT INTO public.users VALUES ('9ad577ea-5a23-4f17-82bc-51f4b634ecab', 'default', 'admin@platform.example', '$argon2id$v=19$m=19456,t=2,p=1$Rze2KihxaiH5J+uc+ht0Ng$iHqMVukMXx7TtSmVBYife/srI2iu5Mat9Ruc5+D0rx0', '', '', '{}', false, true, false, '2026-12-26 08:24:24.971421+00');
 SELECT pg_catalog.setval('public.events_id_seq', 12, true);
 SELECT pg_catalog.setval('public.goose_db_version_id_seq', 8, true);
 ALTER TABLE ONLY public.access_changes
@@ -571,15 +594,23 @@ ALTER TABLE ONLY public.tenants
     ADD CONSTRAINT tenants_pkey PRIMARY KEY (name);
 ALTER TABLE ONLY public.usage_daily
     ADD CONSTRAINT usage_daily_pkey PRIMARY KEY (day, tenant, server, tool, outcome);
-ALTER TABLE ONLY public.usage_hourly
-    ADD CONSTRAINT usage_hourly_pkey PRIMARY KEY (hour, tenant, server, outcome);
+ALTER TABLE ONLY public.usage_series
+    ADD CONSTRAINT usage_series_pkey PRIMARY KEY (step, start, tenant, server, outcome);
 ALTER TABLE ONLY public.users
     ADD CONSTRAINT users_pkey PRIMARY KEY (id);
 CREATE INDEX approvals_expires_at_idx ON public.approvals USING btree (expires_at);
 CREATE INDEX approvals_subject_expires_at_idx ON public.approvals USING btree (subject, expires_at);
 CREATE INDEX approvals_tenant_created_at_idx ON public.approvals USING btree (tenant, created_at);
+CREATE INDEX audit_records_tenant_lower_time_id_idx ON ONLY public.audit_records USING btree (tenant, lower(username) COLLATE "C", "time", id);
+CREATE INDEX audit_records_20261226_tenant_lower_time_id_idx ON public.audit_records_20261226 USING btree (tenant, lower(username) COLLATE "C", "time", id);
+CREATE INDEX audit_records_tenant_outcome_time_id_idx ON ONLY public.audit_records USING btree (tenant, outcome, "time", id) WHERE (outcome <> 'ok'::text);
+CREATE INDEX audit_records_20261226_tenant_outcome_time_id_idx ON public.audit_records_20261226 USING btree (tenant, outcome, "time", id) WHERE (outcome <> 'ok'::text);
+CREATE INDEX audit_records_tenant_server_time_id_idx ON ONLY public.audit_records USING btree (tenant, server, "time", id);
+CREATE INDEX audit_records_20261226_tenant_server_time_id_idx ON public.audit_records_20261226 USING btree (tenant, server, "time", id);
 CREATE INDEX audit_records_tenant_time_id_idx ON ONLY public.audit_records USING btree (tenant, "time", id);
 CREATE INDEX audit_records_20261226_tenant_time_id_idx ON public.audit_records_20261226 USING btree (tenant, "time", id);
+CREATE INDEX audit_records_tenant_tool_time_id_idx ON ONLY public.audit_records USING btree (tenant, tool, "time", id);
+CREATE INDEX audit_records_20261226_tenant_tool_time_id_idx ON public.audit_records_20261226 USING btree (tenant, tool, "time", id);
 CREATE INDEX audit_records_written_by_idx ON ONLY public.audit_records USING btree (written_by);
 CREATE INDEX audit_records_20261226_written_by_idx ON public.audit_records_20261226 USING btree (written_by);
 CREATE INDEX authorization_codes_client_id_idx ON public.authorization_codes USING btree (client_id);
@@ -603,12 +634,15 @@ CREATE INDEX sessions_tenant_created_at_id_idx ON public.sessions USING btree (t
 CREATE INDEX sessions_user_id_idx ON public.sessions USING btree (user_id);
 CREATE INDEX tenant_domains_tenant_idx ON public.tenant_domains USING btree (tenant);
 CREATE INDEX usage_daily_tenant_day_idx ON public.usage_daily USING btree (tenant, day);
-CREATE INDEX usage_hourly_tenant_hour_idx ON public.usage_hourly USING btree (tenant, hour);
 CREATE UNIQUE INDEX users_federated ON public.users USING btree (tenant, issuer, subject) WHERE (issuer <> ''::text);
 CREATE UNIQUE INDEX users_local_email ON public.users USING btree (lower(email)) WHERE (issuer = ''::text);
 CREATE INDEX users_tenant_lower_id_idx ON public.users USING btree (tenant, lower(email), id);
 ALTER INDEX public.audit_records_pkey ATTACH PARTITION public.audit_records_20261226_pkey;
+ALTER INDEX public.audit_records_tenant_lower_time_id_idx ATTACH PARTITION public.audit_records_20261226_tenant_lower_time_id_idx;
+ALTER INDEX public.audit_records_tenant_outcome_time_id_idx ATTACH PARTITION public.audit_records_20261226_tenant_outcome_time_id_idx;
+ALTER INDEX public.audit_records_tenant_server_time_id_idx ATTACH PARTITION public.audit_records_20261226_tenant_server_time_id_idx;
 ALTER INDEX public.audit_records_tenant_time_id_idx ATTACH PARTITION public.audit_records_20261226_tenant_time_id_idx;
+ALTER INDEX public.audit_records_tenant_tool_time_id_idx ATTACH PARTITION public.audit_records_20261226_tenant_tool_time_id_idx;
 ALTER INDEX public.audit_records_written_by_idx ATTACH PARTITION public.audit_records_20261226_written_by_idx;
 CREATE TRIGGER count_usage AFTER INSERT ON public.audit_records REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION public.count_usage();
 CREATE TRIGGER end_codes_and_sign_ins AFTER UPDATE OF disabled ON public.tenants FOR EACH ROW WHEN ((new.disabled AND (NOT old.disabled))) EXECUTE FUNCTION public.end_sign_ins();
