@@ -21,3 +21,9 @@ func TestAServerWithMoreToolsThanItsStatusHoldsIsNotPinned(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAnOversizedSecretIsRefusedRatherThanCut(t *testing.T) {
+	if secret, err := readSecret(strings.NewReader(strings.Repeat("x", 64<<10+1))); !strings.Contains(fmt.Sprint(err), "at most 64 KiB") {
+		t.Errorf("got %d bytes, %v", len(secret), err)
+	}
+}

@@ -92,7 +92,10 @@ func (s secretInput) require(r *run) (string, error) {
 
 // readSecret drops what an editor adds: a byte-order mark, and the end of the line.
 func readSecret(from io.Reader) (string, error) {
-	content, err := io.ReadAll(io.LimitReader(from, maxSecretBytes))
+	content, err := io.ReadAll(io.LimitReader(from, maxSecretBytes+1))
+	if len(content) > maxSecretBytes {
+		return "", fmt.Errorf("a secret may have at most %d KiB", maxSecretBytes>>10)
+	}
 	return strings.TrimRight(strings.TrimPrefix(string(content), "\ufeff"), "\r\n"), err
 }
 
