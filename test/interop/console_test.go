@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/toolquay/toolquay/internal/demo"
 	"github.com/toolquay/toolquay/test/internal/browser"
 	"github.com/toolquay/toolquay/test/internal/stack"
@@ -20,13 +18,13 @@ import (
 type visitor struct{ *browser.Browser }
 
 func (v visitor) press(words string) {
-	v.Load(chromedp.Click(chromedp.JSPath(fmt.Sprintf(
-		`[...document.querySelectorAll("a, button")].find(e => (e.ariaLabel ?? e.innerText).trim() === %q)`, words))))
+	v.Focus(fmt.Sprintf(`[...document.querySelectorAll("a, button")].find(e => (e.ariaLabel ?? e.innerText).trim() === %q)`, words))
+	v.Type(browser.Enter)
 }
 
 func (v visitor) fill(label, text string) {
-	v.Do(chromedp.SendKeys(chromedp.JSPath(fmt.Sprintf(
-		`[...document.querySelectorAll("label")].find(e => e.innerText.startsWith(%q))?.control`, label)), text))
+	v.Focus(fmt.Sprintf(`[...document.querySelectorAll("label")].find(e => e.innerText.startsWith(%q))?.control`, label))
+	v.Type(text)
 }
 
 // await repeats a step until the page says text.
@@ -76,10 +74,8 @@ func TestChromiumTriesTheConsoleAsANewUser(t *testing.T) {
 	v.Expect("query_order\ndefault/orders")
 	axe()
 	v.press("Usage")
-	if bars := browser.Run(v.Browser, chromedp.Text(chromedp.CSS(".totals"))); !strings.Contains(bars, "Failed\n1\n") {
-		t.Errorf("the chart's totals are %q, want one failed call", bars)
-	}
-	v.Do(chromedp.WaitVisible(chromedp.CSS(".bars rect.danger")))
+	v.Await(`document.querySelector(".totals").innerText.includes("Failed\n1\n")`)
+	v.Await(`document.querySelector(".bars rect.danger").checkVisibility()`)
 	axe()
 
 	v.press("My keys")
@@ -90,11 +86,10 @@ func TestChromiumTriesTheConsoleAsANewUser(t *testing.T) {
 	v.press("Orders")
 	v.press("Try query_order")
 	v.fill("order_id", "ORD-1001")
-	v.await(t, "revoked", func() {
-		v.fill("Call with an API key", key)
-		v.press("Call the tool")
-	})
-	s.Call(key, "orders", "query_order", nil).Must(t, http.StatusUnauthorized)
+	stack.Eventually(t, func() error { return s.Call(key, "orders", "query_order", nil).Expect(http.StatusUnauthorized) })
+	v.fill("Call with an API key", key)
+	v.press("Call the tool")
+	v.Expect("revoked")
 
 	if errors := consoleErrors(); len(errors) > 0 {
 		t.Errorf("the browser's console has errors:\n%s", strings.Join(errors, "\n"))

@@ -127,9 +127,10 @@ func TestChromiumSignsInAtAnIdentityProvider(t *testing.T) {
 	b.Review("branded-sign-in")
 	b.Type("Staff@initech.example" + browser.Enter)
 
-	b.Do(chromedp.Focus(chromedp.CSS("input[name=password]")))
+	b.Focus(`document.querySelector("input[name=password]")`)
 	b.Type("any" + browser.Enter)
-	b.Load(chromedp.Click(chromedp.CSS("button[type=submit]")))
+	b.Focus(`document.querySelector("button[type=submit]")`)
+	b.Type(browser.Enter)
 
 	b.Expect("Allow Helpdesk Assistant to use Weather?", "staff@initech.example")
 	b.Review("branded-consent")

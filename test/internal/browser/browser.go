@@ -19,7 +19,8 @@ const (
 	// ScreenshotsVariable names a folder in which Review leaves its pictures.
 	ScreenshotsVariable = "TOOLQUAY_SCREENSHOTS"
 
-	lifetime = 5 * time.Minute
+	lifetime     = 5 * time.Minute
+	stepPatience = time.Minute
 )
 
 // Keys for Type.
@@ -49,15 +50,19 @@ func New(t testing.TB) *Browser {
 	t.Cleanup(closeTab)
 
 	b := &Browser{t: t, ctx: ctx}
-	b.Do(chromedp.EmulateViewport(1280, 800), command(emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
+	// The browser lives as long as the context of its first step.
+	Run(b, chromedp.EmulateViewport(1280, 800))
+	b.Do(command(emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
 	return b
 }
 
 // Do runs any chromedp steps.
 func (b *Browser) Do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
+	ctx, cancel := context.WithTimeout(b.ctx, stepPatience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.t.Fatalf("%v, on %s:\n%s", err, b.URL(), b.Text())
 	}
 }
 
@@ -80,12 +85,29 @@ func (b *Browser) Type(keys string) {
 	b.t.Helper()
 	keys, submits := strings.CutSuffix(keys, Enter)
 	if !strings.HasPrefix(keys, Tab) {
-		b.Do(chromedp.WaitReady(chromedp.JSPath(`document.activeElement.closest("body *")`)))
+		b.Await(`document.activeElement.closest("body *")`)
 	}
 	b.Do(chromedp.KeyEvent(keys))
 	if submits {
 		b.Load(chromedp.KeyEvent(Enter))
 	}
+}
+
+// Await waits until a JavaScript expression is truthy. Unlike chromedp's queries, it asks the page
+// itself, and so does not depend on a copy of the document that must keep up with each navigation.
+func (b *Browser) Await(expression string) {
+	b.t.Helper()
+	for end := time.Now().Add(stepPatience); !evaluate[bool](b, "!!("+expression+")"); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(end) {
+			b.t.Fatalf("%s does not come true on %s:\n%s", expression, b.URL(), b.Text())
+		}
+	}
+}
+
+// Focus gives the focus to the element that a JavaScript expression finds.
+func (b *Browser) Focus(element string) {
+	b.t.Helper()
+	b.Await("(e => (e?.focus(), e === document.activeElement))(" + element + ")")
 }
 
 // TabTo presses Tab until the element that a CSS selector matches has the focus.
