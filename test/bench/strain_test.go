@@ -65,31 +65,35 @@ func TestOverload(t *testing.T) {
 
 	flood := startFlood(t, loud, floodClients)
 	var offering sync.WaitGroup
-	offering.Go(func() { flood.offer(2*peak, duration) })
+	var completed, shed, unsent float64
+	offering.Go(func() {
+		flood.offer(2*peak, duration)
+		rate := func(count *atomic.Int64) float64 { return float64(count.Load()) / duration.Seconds() }
+		completed, shed, unsent = rate(&flood.completed), rate(&flood.shed), rate(&flood.unsent)
+		flood.clients.Wait()
+	})
 	took := quiet.paced(t, 50*time.Millisecond, duration)
 	offering.Wait()
 
-	rate := func(count *atomic.Int64) float64 { return float64(count.Load()) / duration.Seconds() }
 	table(t, "peak calls/s\toffered\tcompleted\tof peak\tshed with 503\tfound no connection\tpeak MiB\tquiet tenant's calls\ttheir p99 ms")(
 		"%.0f\t%.0f\t%.0f\t%.0f%%\t%.0f\t%.0f\t%.0f\t%d\t%.0f",
-		peak, 2*peak, rate(&flood.completed), 100*rate(&flood.completed)/peak, rate(&flood.shed), rate(&flood.unsent),
+		peak, 2*peak, completed, 100*completed/peak, shed, unsent,
 		in.memory("VmHWM"), len(took), micros(took[len(took)*99/100])/1000)
 }
 
 // flood is a pool of clients that take calls as they arrive, and never back off.
 type flood struct {
 	arrivals                chan struct{}
+	clients                 sync.WaitGroup
 	completed, shed, unsent atomic.Int64
 }
 
 func startFlood(t *testing.T, l *load, clients int) *flood {
 	f := &flood{arrivals: make(chan struct{})}
-	var running sync.WaitGroup
-	t.Cleanup(running.Wait)
 	for range clients {
 		c := l.connect()
 		check(c.call())
-		running.Go(func() {
+		f.clients.Go(func() {
 			defer c.conn.Close()
 			for range f.arrivals {
 				switch err := c.call(); {
