@@ -22,9 +22,10 @@ bench:
 	hack/need nginx:nginx-light
 	go test -tags bench -count 1 -timeout 30m -v ./test/bench
 
+# The linter's cache holds full paths, so one shared with another checkout reports on that one's files.
 lint:
 	go vet ./...
-	hack/tool golangci-lint run
+	GOLANGCI_LINT_CACHE=$(CURDIR)/dist/lint-cache hack/tool golangci-lint run
 
 # With REGISTRY=registry.example.com/team, the images are pushed there instead of written to dist/images.
 TAG ?= dev
