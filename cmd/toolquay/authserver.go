@@ -14,6 +14,7 @@ import (
 	"github.com/toolquay/toolquay/internal/approval"
 	"github.com/toolquay/toolquay/internal/clientaddr"
 	"github.com/toolquay/toolquay/internal/page"
+	"github.com/toolquay/toolquay/internal/rpc"
 	"github.com/toolquay/toolquay/services/admin"
 	"github.com/toolquay/toolquay/services/approvals"
 	"github.com/toolquay/toolquay/services/console"
@@ -38,7 +39,7 @@ func (f *authserverFlags) register(flags *pflag.FlagSet) {
 }
 
 // startAuthserver returns the admin API in front of the OAuth endpoints and the pages.
-func (p *process) startAuthserver(ctx context.Context, flags *authserverFlags, adminToken string, front console.Gateway) (http.Handler, error) {
+func (p *process) startAuthserver(ctx context.Context, flags *authserverFlags, adminToken string, servers *rpc.Server, front console.Gateway) (http.Handler, error) {
 	networks, err := clientaddr.ParseNetworks(flags.fetchNetworks)
 	if err != nil {
 		return nil, fmt.Errorf("--allow-fetch-networks: %w", err)
@@ -72,10 +73,6 @@ func (p *process) startAuthserver(ctx context.Context, flags *authserverFlags, a
 	if err != nil {
 		return nil, err
 	}
-	servers, err := p.startRegistry(adminToken)
-	if err != nil {
-		return nil, err
-	}
 	consolePages, err := console.New(console.Config{
 		Site: p.site, DB: p.db, Keys: p.keys, Keyring: p.keyring, Admin: api.Server, Registry: servers, Gateway: front,
 		Brand: flags.brand, Telemetry: p.telemetry, Now: time.Now,
@@ -102,7 +99,11 @@ func authserverCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		handler, err := p.startAuthserver(ctx, &own, adminToken, front)
+		servers, err := p.startRegistry(adminToken)
+		if err != nil {
+			return nil, err
+		}
+		handler, err := p.startAuthserver(ctx, &own, adminToken, servers, front)
 		return withHealthChecks(handler), err
 	})
 	own.register(cmd.Flags())

@@ -181,11 +181,12 @@ func (u *up) startServices(ctx context.Context, manifests *manifest.Files) (*loc
 	inside := bufconn.Listen(64 << 10)
 	fromConsole := console.Gateway{URL: "http://localhost", Dial: inside.DialContext}
 
-	config := gateway.Config{Touch: runner.Touch, Locate: runner.Locate, Ready: runner.Ready}
-	if config.Authserver, err = u.startAuthserver(ctx, &u.authserver, adminToken, fromConsole); err != nil {
+	servers, err := u.startRegistry(adminToken)
+	if err != nil {
 		return nil, err
 	}
-	if config.Registry, err = u.startRegistry(adminToken); err != nil {
+	config := gateway.Config{Registry: servers, Touch: runner.Touch, Locate: runner.Locate, Ready: runner.Ready}
+	if config.Authserver, err = u.startAuthserver(ctx, &u.authserver, adminToken, servers, fromConsole); err != nil {
 		return nil, err
 	}
 	front, err := u.startGateway(&u.gateway, config)
