@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -33,23 +35,42 @@ const (
 	maxReplyBytes = 16 << 20
 )
 
+var errTooLarge = fmt.Errorf("the server's answer is larger than the %d MiB that the console reads", maxReplyBytes>>20)
+
 func (g Gateway) transport() http.RoundTripper {
 	transport := &http.Transport{IdleConnTimeout: time.Minute}
 	if g.Dial != nil {
 		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return g.Dial(ctx) }
 	}
-	return boundedReplies{transport}
+	return transport
 }
 
 // boundedReplies keeps a server from filling the memory of the process that also signs people in.
-type boundedReplies struct{ http.RoundTripper }
+// It counts all replies of one exchange together, since a list may have any number of pages.
+type boundedReplies struct {
+	http.RoundTripper
+	read atomic.Int64
+}
 
-func (b boundedReplies) RoundTrip(request *http.Request) (*http.Response, error) {
+func (b *boundedReplies) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := b.RoundTripper.RoundTrip(request)
 	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxReplyBytes)
+		response.Body = countedBody{response.Body, &b.read}
 	}
 	return response, err
+}
+
+type countedBody struct {
+	io.ReadCloser
+	read *atomic.Int64
+}
+
+func (c countedBody) Read(p []byte) (int, error) {
+	n, err := c.ReadCloser.Read(p)
+	if c.read.Add(int64(n)) > maxReplyBytes {
+		return 0, errTooLarge
+	}
+	return n, err
 }
 
 // listTools returns the first maxTools tools that the gateway shows the user.
@@ -84,10 +105,14 @@ func (v *visit) throughGateway(ctx context.Context, server *pb.Server, bearer st
 	if bearer == "" {
 		bearer, err = v.accessToken(ctx, server)
 	}
+	replies := &boundedReplies{RoundTripper: v.gateway}
 	if err == nil {
 		client := mcp.NewClient(&mcp.Implementation{Name: clientID, Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 		url := strings.TrimSuffix(v.config.Gateway.URL, "/") + refOf(server).Path() + "/mcp"
-		err = mcpclient.Endpoint{URL: url, Bearer: bearer, Transport: v.gateway}.Use(ctx, client, work)
+		err = mcpclient.Endpoint{URL: url, Bearer: bearer, Transport: replies}.Use(ctx, client, work)
+	}
+	if err != nil && replies.read.Load() > maxReplyBytes { // the SDK does not keep the cause
+		return errTooLarge
 	}
 	_, refused := errors.AsType[*mcpclient.Refusal](err)
 	_, answered := errors.AsType[*jsonrpc.Error](err)
@@ -150,6 +175,8 @@ func failure(title string, err error) notice {
 		if wait, err := time.ParseDuration(refusal.RetryAfter + "s"); err == nil {
 			failed.Tone, failed.Text = warning, failed.Text+" Try again in "+wait.String()+"."
 		}
+	} else if errors.Is(err, errTooLarge) {
+		failed.Text = sentence(err.Error())
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		failed.Text = "The server did not answer in time. It may be waking up, or still at work."
 	} else if answer, ok := errors.AsType[*jsonrpc.Error](err); ok {

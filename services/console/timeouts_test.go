@@ -1,0 +1,52 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"google.golang.org/grpc/test/bufconn"
+
+	pb "github.com/toolquay/toolquay/api/proto/toolquay/v1"
+	"github.com/toolquay/toolquay/internal/authn/authntest"
+	"github.com/toolquay/toolquay/internal/csvexport"
+	"github.com/toolquay/toolquay/internal/site"
+	"github.com/toolquay/toolquay/internal/store/storetest"
+)
+
+func TestThePagesGiveUpOnSilence(t *testing.T) {
+	t.Parallel()
+	databaseURL := storetest.URL(t)
+	synctest.Test(t, func(t *testing.T) {
+		address, _ := site.New("https://mcp.example.com", "")
+		f := authntest.New(t, storetest.Open(t, databaseURL), address, time.Now)
+		deaf := bufconn.Listen(1) // nothing accepts from it
+		defer deaf.Close()
+		gateway := Gateway{URL: "http://gateway.invalid", Dial: deaf.DialContext}
+		v := &visit{ctx: t.Context(), console: &console{
+			config: Config{Site: address, DB: f.DB, Keys: f.Keys, Gateway: gateway, Now: time.Now}, gateway: gateway.transport(), log: slog.New(slog.DiscardHandler),
+		}}
+		v.user.User, _ = f.DB.GetUser(t.Context(), f.Key(t, authntest.Grant{Email: authntest.Email(), Server: "team/notes"}).UserID)
+		server := &pb.Server{Namespace: "team", Name: "notes"}
+
+		for limit, wait := range map[time.Duration]func() error{
+			10 * time.Second: func() error { _, err := v.listTools(server); return err },
+			time.Minute:      func() error { _, err := v.callTool(server, "", &mcp.CallToolParams{Name: "echo"}); return err },
+			10 * time.Minute: func() error {
+				return export(v, "audit", csvexport.Audit, func(ctx context.Context, _ string) ([]*pb.AuditRecord, string, error) {
+					<-ctx.Done()
+					return nil, "", ctx.Err()
+				})
+			},
+		} {
+			start := time.Now()
+			if err := wait(); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != limit {
+				t.Errorf("got %v after %v, want to give up after %v", err, time.Since(start), limit)
+			}
+		}
+	})
+}
