@@ -208,6 +208,12 @@ func TestPastTheLimitClientsAreServedWithoutASession(t *testing.T) {
 			t.Fatalf("after %d sessions: status %d, header %v", opened, w.Code, w.Header())
 		}
 	}
+	gone, leave := context.WithCancel(t.Context()) // or a stream that did open would never end
+	leave()
+	w := httptest.NewRecorder()
+	if host.ServeHTTP(w, httptest.NewRequestWithContext(gone, http.MethodGet, "/sse", nil)); w.Code != http.StatusServiceUnavailable {
+		t.Errorf("/sse: %d %s", w.Code, w.Body)
+	}
 }
 
 func TestStdioSurvivesBadLinesAndAnswersPipedInput(t *testing.T) {

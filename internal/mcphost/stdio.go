@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -47,7 +48,7 @@ type lineFilter struct {
 
 func (f *lineFilter) copy(to io.Writer, from io.Reader) error {
 	scanner := bufio.NewScanner(from)
-	scanner.Buffer(nil, maxBodyBytes)
+	scanner.Buffer(nil, maxBodyBytes+len("\n"))
 	for scanner.Scan() {
 		line := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\ufeff")))
 		if len(line) == 0 || !f.admit(line) {
@@ -58,6 +59,9 @@ func (f *lineFilter) copy(to io.Writer, from io.Reader) error {
 		}
 	}
 	f.awaitAnswers()
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a line of input is larger than %d MiB", maxBodyBytes>>20)
+	}
 	return scanner.Err()
 }
 

@@ -24,6 +24,8 @@ const (
 	maxErrorBytes = 8 << 10
 )
 
+var errTooLarge = fmt.Errorf("the reply is larger than %d MiB", MaxReplyBytes>>20)
+
 // HTTP is the Streamable HTTP transport.
 type HTTP struct {
 	URL string
@@ -173,7 +175,7 @@ func readJSON(response *http.Response, request Request) (json.RawMessage, error)
 		return nil, err
 	}
 	if len(body) > MaxReplyBytes {
-		return nil, fmt.Errorf("the reply is larger than %d MiB", MaxReplyBytes>>20)
+		return nil, errTooLarge
 	}
 	if message, ok := ParseMessage(body); ok && message.Answers(request) {
 		return message.Outcome()
@@ -185,10 +187,12 @@ func readJSON(response *http.Response, request Request) (json.RawMessage, error)
 func ReadReply(events *sse.Reader, request Request) (json.RawMessage, error) {
 	for {
 		event, err := events.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil, errors.New("the event stream ended without a reply")
-		}
-		if err != nil {
+		case errors.Is(err, sse.ErrTooLarge):
+			return nil, errTooLarge
+		case err != nil:
 			return nil, err
 		}
 		if message, ok := ParseMessage(event.Data); ok && message.Answers(request) {
