@@ -1,8 +1,10 @@
 package gateway_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -23,6 +25,10 @@ func alternating(t *testing.T, as authntest.Credential, replicas ...*replica) st
 	balancer := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(must(url.Parse(replicas[int(turn.Add(1))%len(replicas)].url)))
 		r.Out.Header.Set("Authorization", "Bearer "+as.Bearer)
+		// net/http closes a request's body once the reply begins. A proxy still reading it then drops the reply.
+		if r.Out.Body != nil {
+			r.Out.Body = io.NopCloser(bytes.NewReader(must(io.ReadAll(r.In.Body))))
+		}
 	}})
 	t.Cleanup(balancer.Close)
 	return balancer.URL
