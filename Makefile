@@ -10,7 +10,7 @@ build:
 # Vetting is left to lint, which spares a second pass over every dependency.
 test:
 	hack/need pgbouncer pg_dump:postgresql-client
-	CGO_ENABLED=1 go test -race -vet=off -timeout 20m ./...
+	CGO_ENABLED=1 go test -race -vet=off -timeout 20m -exec $(CURDIR)/hack/capped ./...
 
 # Real clients and a real browser. TOOLQUAY_CONFORMANCE names the runner of the MCP conformance suite.
 interop:
