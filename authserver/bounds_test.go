@@ -36,3 +36,33 @@ func TestSoundTokenRequestsAreLimitedToo(t *testing.T) {
 	in.advance(time.Second / 5000)
 	wantStatus(t, client.redeem(code), http.StatusOK)
 }
+
+func TestARefreshTokenWorksAgainForTwoMinutes(t *testing.T) {
+	in := newInstallation(t)
+	client := in.publicApp()
+	tokens := client.tokens(staffer)
+	wantStatus(t, client.refresh(tokens), http.StatusOK)
+	in.advance(2*time.Minute - time.Second)
+	wantStatus(t, client.refresh(tokens), http.StatusOK)
+	in.advance(2 * time.Second)
+	wantError(t, client.refresh(tokens), http.StatusBadRequest, "invalid_grant")
+}
+
+func TestADocumentIsCachedForOneToSixtyMinutes(t *testing.T) {
+	in := newInstallation(t, allowLoopback)
+	in.oneReplica()
+	for cacheControl, kept := range map[string]time.Duration{"no-store": time.Minute, "max-age=59": time.Minute, "max-age=3601": time.Hour} {
+		host := newAppHost(t)
+		client := app{in: in, id: host.url + "/client.json"}
+		host.handlers.Store("/client.json", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Cache-Control", cacheControl)
+			fmt.Fprintf(w, `{"client_id": %q, "client_name": "Editor", "redirect_uris": [%q]}`, client.id, callback)
+		}))
+		fetchesAfter := func(wait time.Duration) int64 {
+			in.advance(wait)
+			wantError(t, client.redeem("code"), http.StatusBadRequest, "invalid_grant")
+			return host.requests.Load()
+		}
+		wantEqual(t, "fetches with "+cacheControl, fmt.Sprint(fetchesAfter(0), fetchesAfter(kept-time.Second), fetchesAfter(time.Second)), "1 1 2")
+	}
+}

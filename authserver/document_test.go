@@ -157,5 +157,8 @@ func TestFetchesAreLimitedByAddress(t *testing.T) {
 		wantError(t, client.redeem("code"), http.StatusUnauthorized, "invalid_client")
 	}
 	wantError(t, client.redeem("code"), http.StatusTooManyRequests, "temporarily_unavailable")
-	wantEqual(t, "fetches", host.requests.Load(), 100)
+	in.advance(time.Second)
+	wantError(t, client.redeem("code"), http.StatusUnauthorized, "invalid_client")
+	wantError(t, client.redeem("code"), http.StatusTooManyRequests, "temporarily_unavailable")
+	wantEqual(t, "fetches", host.requests.Load(), 101)
 }

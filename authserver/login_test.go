@@ -124,4 +124,10 @@ func TestSignInAttemptsAreLimitedByAddress(t *testing.T) {
 	wantPage(t, returning.SignIn(staffer, thePassword), http.StatusOK, "signed in")
 	elsewhere := pagetest.New(t, network{in: in, address: "192.0.2.2"}).Get(loginURL)
 	wantPage(t, elsewhere.SignIn(staffer, thePassword), http.StatusOK, "signed in")
+
+	in.advance(time.Second)
+	for range 20 {
+		wantEqual(t, "status a second later", form.SignIn("", "").Status, http.StatusBadRequest)
+	}
+	wantEqual(t, "status of one more", form.SignIn("", "").Status, http.StatusTooManyRequests)
 }

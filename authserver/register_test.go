@@ -83,6 +83,11 @@ func TestFloodsAreLimitedByAddress(t *testing.T) {
 	body := `{"redirect_uris": ["` + callback + `"]}`
 	wantError(t, network{in: in}.send(http.MethodPost, "/register", body, "X-Forwarded-For", "192.0.2.2"), http.StatusTooManyRequests, "temporarily_unavailable")
 	wantStatus(t, network{in: in, address: "192.0.2.2"}.send(http.MethodPost, "/register", body), http.StatusCreated)
+
+	in.advance(time.Second)
+	wantEqual(t, "identical registrations a second later", accepted(func(int) reply { return in.register(`{}`) }), 2)
+	wantEqual(t, "further ones", accepted(func(i int) reply { return in.register(fmt.Sprint(i)) }), 3)
+	wantEqual(t, "refused token requests", accepted(func(int) reply { return in.post("/token", url.Values{}) }), 20)
 	in.advance(time.Second)
 	in.publicApp().tokens(staffer)
 }

@@ -165,3 +165,18 @@ func TestHalfAConfigurationIsAnError(t *testing.T) {
 		t.Error("an audience without keys was accepted")
 	}
 }
+
+func TestAWithdrawnKeyIsNoticedAfterFiveMinutes(t *testing.T) {
+	first := newKey("a")
+	w, old := newWorld(t, first), sign(first, identity.TokenType, valid)
+	w.expect(t, "at first", old, nil)
+	w.published.Store(newKey("b"))
+	w.elapsed.Add(int64(5 * time.Minute))
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) { // the keys are fetched in the background
+		if _, err := w.Verify(t.Context(), old); errors.Is(err, identity.ErrInvalid) {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("error = %v", err)
+		}
+	}
+}

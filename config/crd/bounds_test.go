@@ -17,6 +17,8 @@ func TestSpecsAreAcceptedAtEachBoundAndRefusedPastIt(t *testing.T) {
 		{"MCPServer", `image: a, env: [ITEMS]`, `{name: V#},`, 512},
 		{"MCPServer", `image: a, volumes: [ITEMS]`, `{name: v#, emptyDir: {}},`, 64},
 		{"MCPServer", `image: a, access: {tenants: [ITEMS]}`, `t#,`, 10_000},
+		{"MCPServer", `image: a, access: {tenantSelector: {matchLabels: {ITEMS}}}`, `l#: a,`, 64},
+		{"MCPServer", `image: a, access: {tenantSelector: {matchExpressions: [ITEMS]}}`, `{key: l#, operator: Exists},`, 64},
 		{"MCPServer", `image: a, access: {groups: [ITEMS]}`, `g#,`, 256},
 		{"MCPServer", `image: a, access: {scopes: [ITEMS]}`, `{name: s#},`, 128},
 		{"MCPServer", `image: a, access: {scopes: [{name: s, resources: [ITEMS]}]}`, `r#,`, 1024},

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,8 +21,7 @@ import (
 
 // Real processes are run by the tests in test/system.
 
-// await runs one built-in server until its entry is as wanted, and returns the runner.
-func await(t *testing.T, resource *v1alpha1.MCPServer, program Program, wanted func(*catalog.Server) bool) *Runner {
+func runnerOf(t *testing.T, resource *v1alpha1.MCPServer, program Program) *Runner {
 	t.Helper()
 	public, _ := site.New("http://localhost:8000", "")
 	keyring, _ := seal.ParseKeyring(seal.GenerateKey())
@@ -33,6 +33,13 @@ func await(t *testing.T, resource *v1alpha1.MCPServer, program Program, wanted f
 	if err != nil {
 		t.Fatal(err)
 	}
+	return runner
+}
+
+// await runs one built-in server until its entry is as wanted, and returns the runner.
+func await(t *testing.T, resource *v1alpha1.MCPServer, program Program, wanted func(*catalog.Server) bool) *Runner {
+	t.Helper()
+	runner := runnerOf(t, resource, program)
 	stopped := make(chan error)
 	go func() { stopped <- runner.Run(t.Context()) }()
 	t.Cleanup(func() { <-stopped })
@@ -83,4 +90,26 @@ func TestExpand(t *testing.T) {
 			t.Errorf("expand(%q) = %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestAProcessThatDoesNotListenIsReportedAfterTwentySeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		runner := runnerOf(t, new(v1alpha1.MCPServer), func(ctx context.Context, _ Launch) (http.Handler, func(context.Context) error, error) {
+			<-ctx.Done()
+			return nil, nil, ctx.Err()
+		})
+		runner.Apply(nil)
+		replica := runner.servers[runner.Catalog().Snapshot().Servers()[0].Ref].replicas[0]
+		defer replica.stop()
+		ended := make(chan error, 1)
+		go func() { _, err := replica.awaitListening(t.Context(), 0); ended <- err }() // nothing can listen on port 0
+		reasonAfter := func(wait time.Duration) string {
+			time.Sleep(wait)
+			synctest.Wait()
+			return runner.Catalog().Snapshot().Servers()[0].Status.Conditions[0].Reason
+		}
+		if before, after := reasonAfter(20*time.Second-1), reasonAfter(1); before != "Starting" || after != "NotListening" || len(ended) > 0 {
+			t.Errorf("it is %s just before, and then %s; still awaited: %t", before, after, len(ended) == 0)
+		}
+	})
 }

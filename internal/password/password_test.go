@@ -43,10 +43,10 @@ func TestVerify(t *testing.T) {
 
 func TestQueueBoundsRunningAndWaitingJobs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, started, release := newQueue(2, 3), make(chan bool, 5), make(chan bool)
-		results := make(chan error, 5)
+		q, started, release := newQueue(maxRunning, maxWaiting), make(chan bool, 2+512), make(chan bool)
+		results := make(chan error, 2+512)
 		ctx, cancel := context.WithCancel(t.Context())
-		for range 5 {
+		for range 2 + 512 {
 			go func() { results <- q.run(ctx, func() { started <- true; <-release }) }()
 		}
 		synctest.Wait()
@@ -55,8 +55,8 @@ func TestQueueBoundsRunningAndWaitingJobs(t *testing.T) {
 		}
 		cancel()
 		synctest.Wait()
-		if len(results) != 3 {
-			t.Errorf("%d waiters left with their context, want 3", len(results))
+		if len(results) != 512 {
+			t.Errorf("%d waiters left with their context, want 512", len(results))
 		}
 		close(release)
 	})

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
@@ -97,4 +99,27 @@ func TestPageSizes(t *testing.T) {
 			t.Errorf("asking for %d gave %d, %v; want %d", asked, page.Size, err, want)
 		}
 	}
+}
+
+type silentRegistry struct {
+	pb.UnimplementedRegistryServiceServer
+}
+
+func (silentRegistry) GetServer(ctx context.Context, _ *pb.GetServerRequest) (*pb.Server, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func TestACallIsGivenUpAfterThirtySeconds(t *testing.T) {
+	server := newServer(t)
+	if err := rpc.Mount(server, &pb.RegistryService_ServiceDesc, silentRegistry{}, pb.RegisterRegistryServiceHandlerClient, pb.NewRegistryServiceClient); err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		_, err := pb.NewRegistryServiceClient(server.As(rpc.Actor{})).GetServer(t.Context(), &pb.GetServerRequest{Name: "notes"})
+		if status.Code(err) != codes.Unavailable || time.Since(start) != 30*time.Second {
+			t.Errorf("got %v after %v", err, time.Since(start))
+		}
+	})
 }

@@ -2,13 +2,17 @@ package safefetch
 
 import (
 	"compress/gzip"
+	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 // Nothing here connects to these addresses.
@@ -54,4 +58,17 @@ func TestClient(t *testing.T) {
 	if _, err := io.ReadAll(response.Body); !errors.As(err, new(*http.MaxBytesError)) || requests.Load() != 1 {
 		t.Errorf("reading gave %v after %d requests, want the size limit and no redirect", err, requests.Load())
 	}
+}
+
+func TestAFetchIsGivenUpAfterFiveSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ours, theirs := net.Pipe()
+		defer theirs.Close()
+		silent := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return ours, nil }}
+		go func() { _, _ = io.Copy(io.Discard, theirs) }()
+		start := time.Now()
+		if _, err := Bounded(silent).Get("http://app.invalid/client.json"); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != 5*time.Second {
+			t.Errorf("got %v after %v", err, time.Since(start))
+		}
+	})
 }

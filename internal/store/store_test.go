@@ -1,10 +1,12 @@
 package store_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -85,5 +87,26 @@ func TestOpenFailsInOneLineWithoutThePassword(t *testing.T) {
 		if got := fmt.Sprint(err); !strings.Contains(got, want) || strings.Contains(got, "hunter2") || strings.Contains(got, "\n") {
 			t.Errorf("error = %q, want one line with %q and no password", got, want)
 		}
+	}
+}
+
+func TestAPoolHoldsTenConnectionsUnlessItsURLSaysOtherwise(t *testing.T) {
+	t.Parallel()
+	databaseURL := storetest.URL(t)
+	separator := map[bool]string{false: "?", true: "&"}[strings.Contains(databaseURL, "?")]
+	for setting, limit := range map[string]int32{"": 10, separator + "pool_max_conns=3": 3} {
+		pool := storetest.Open(t, databaseURL+setting).Pool
+		for range limit {
+			conn, err := pool.Acquire(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(conn.Release)
+		}
+		brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		if err := pool.Ping(brief); !errors.Is(err, context.DeadlineExceeded) || pool.Stat().TotalConns() != limit {
+			t.Errorf("one more than %d: %v, with %d connections", limit, err, pool.Stat().TotalConns())
+		}
+		cancel()
 	}
 }

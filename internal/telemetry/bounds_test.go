@@ -1,16 +1,21 @@
 package telemetry_test
 
 import (
+	"context"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 )
 
 func TestSeriesPastTheLimitAreCountedTogether(t *testing.T) {
@@ -48,4 +53,25 @@ func TestSpansPastTheQueueAreDroppedAndNobodyWaits(t *testing.T) {
 	if err := signals.Traces.(*sdktrace.TracerProvider).Shutdown(t.Context()); err != nil || received.Load() < queue || received.Load() > queue+batch {
 		t.Errorf("%d spans arrived (%v), want those that were queued or on their way", received.Load(), err)
 	}
+}
+
+type silentCollector struct{ tracetest.NoopExporter }
+
+func (*silentCollector) ExportSpans(ctx context.Context, _ []sdktrace.ReadOnlySpan) error {
+	<-ctx.Done()
+	return nil
+}
+
+func TestAnExitWaitsThreeSecondsForTheCollector(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		signals := start(t, nil)
+		signals.Traces.(*sdktrace.TracerProvider).RegisterSpanProcessor(sdktrace.NewBatchSpanProcessor(new(silentCollector)))
+		_, span := signals.Traces.Tracer("notes").Start(t.Context(), "last")
+		span.End()
+		stopped := time.Now()
+		if err := signals.Shutdown(t.Context()); !errors.Is(err, context.DeadlineExceeded) || time.Since(stopped) != 3*time.Second {
+			t.Errorf("got %v after %v", err, time.Since(stopped))
+		}
+		time.Sleep(time.Minute) // the export that was left behind must end before the test does
+	})
 }

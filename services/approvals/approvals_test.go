@@ -1,6 +1,7 @@
 package approvals_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -163,4 +164,28 @@ func TestAdministratorConfirmsForAMachine(t *testing.T) {
 
 	o.expect(o.person(authntest.Grant{}).Get(link), http.StatusNotFound, "Unknown approval")
 	o.expect(o.person(authntest.Grant{Admin: true}).Get(link).Approve(), http.StatusOK, "Approved")
+}
+
+func TestAtMostTwoHundredAreListedAndPendingOnesFirst(t *testing.T) {
+	o := newOffice(t)
+	caller := o.person(authntest.Grant{}).caller
+	o.claim(caller, `{}`)
+	must(o.DB.Pool.Exec(t.Context(), `
+		INSERT INTO approvals SELECT (jsonb_populate_record(a, jsonb_build_object('id', n, 'state', 'denied', 'created_at', created_at + '1s'))).*
+		FROM approvals a, generate_series(1, 200) n`))
+	listed := must(o.desk.List(t.Context(), must(o.DB.GetUser(t.Context(), caller.UserID))))
+	if len(listed) != 200 || listed[0].State != approval.Pending {
+		t.Errorf("%d are listed: %.300s", len(listed), fmt.Sprint(listed))
+	}
+}
+
+func TestAPageRemainsForADayAfterItsApprovalExpires(t *testing.T) {
+	o := newOffice(t)
+	caller := o.person(authntest.Grant{})
+	_, link := o.claim(caller.caller, `{}`)
+	expiry := time.Now().Add(approval.Lifetime)
+	must(o.DB.SweepExpiredApprovals(t.Context(), expiry.Add(23*time.Hour), 1))
+	o.expect(caller.Get(link), http.StatusOK, "refund")
+	must(o.DB.SweepExpiredApprovals(t.Context(), expiry.Add(24*time.Hour+time.Second), 1))
+	o.expect(caller.Get(link), http.StatusNotFound, "")
 }

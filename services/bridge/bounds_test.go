@@ -108,3 +108,48 @@ func TestALargeAnswerIsGivenOnlyAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestAProcessAndAStreamEndAtTheirIdleLimits(t *testing.T) {
+	t.Parallel()
+	server := sdkServer(nil)
+	url, _ := upstream(t, mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	for idle, config := range map[time.Duration]bridge.Config{
+		10 * time.Minute: fakeConfig("legacy", bridgeconf.Stdio{}),
+		time.Hour:        remoteConfig(bridgeconf.Remote{URL: url, SSE: true}),
+	} {
+		b := start(t, config)
+		older := b.as("ann").initialized().send(http.MethodGet, "")
+		b.advance(time.Second)
+		newer := b.as("bob").initialized()
+		b.advance(idle - time.Second)
+		if rest := older.next(); rest != "" {
+			t.Errorf("the idle stream got %s", rest)
+		}
+		newer.post(listTools).expect(http.StatusOK)
+	}
+}
+
+func TestThirtyTwoProcessesRunByDefault(t *testing.T) {
+	t.Parallel()
+	const server = `read -r _; echo '{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-11-25"}}'; while read -r _; do :; done`
+	b := start(t, bridge.Config{Command: []string{"sh", "-c", server}, Env: []string{"PATH=" + os.Getenv("PATH")}})
+	for n := range 32 {
+		b.as(fmt.Sprint("user", n)).initialized().send(http.MethodGet, "")
+	}
+	b.tick()
+	b.as("eve").post(initialize).expect(http.StatusServiceUnavailable, "all 32 of the server's processes")
+}
+
+func TestARemotesAnswerWithoutEndFailsItsCall(t *testing.T) {
+	t.Parallel()
+	for mediaType, opening := range map[string]string{"application/json": "", "text/event-stream": "data: "} {
+		url, _ := upstream(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", mediaType)
+			_, err := io.WriteString(w, opening)
+			for filler := []byte(strings.Repeat("x", 1<<20)); err == nil; {
+				_, err = w.Write(filler)
+			}
+		}))
+		start(t, remoteConfig(bridgeconf.Remote{URL: url})).as("ann").post(initialize).expect(http.StatusOK, "64 MiB")
+	}
+}

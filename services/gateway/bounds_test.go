@@ -1,9 +1,21 @@
 package gateway_test
 
 import (
+	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"google.golang.org/grpc/test/bufconn"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/toolquay/toolquay/api/v1alpha1"
+	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/store/storetest"
+	"github.com/toolquay/toolquay/services/gateway"
 )
 
 func TestALongNameIsCutInTheLogAndTheSpan(t *testing.T) {
@@ -27,4 +39,67 @@ func TestAPodsHeadersAreBounded(t *testing.T) {
 		}))
 		g.do(ask{as: user, body: callTo("echo")}).expect(status)
 	}
+}
+
+func TestIdleStreamsAreBoundedAndSharedOut(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", open, newPod(t, holding(nil)))
+	listen := ask{as: r.user(), verb: http.MethodGet}
+	for _, full := range []struct {
+		tenant, server string
+		streams        int
+	}{{"other", "other", 50_000}, {"default", "notes", 25_000}} {
+		g := r.start()
+		defer g.HoldStreams(full.tenant, catalog.Ref{Namespace: "team", Name: full.server}, full.streams-1)()
+		g.begin(listen)
+		equal(t, "Retry-After", g.open(listen).expect(503, "overloaded").Header.Get("Retry-After") != "", true)
+		g.begin(ask{as: listen.as, body: callTo("echo")})
+	}
+}
+
+func TestABodyPastSixteenMiBIsRefusedByDefault(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", open)
+	r.start().do(ask{as: r.user(), body: strings.Repeat(" ", 16<<20+1)}).expect(413, "16777216 bytes")
+}
+
+func TestALargerBodyLimitRaisesThatOfAPodsMessage(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", open, newPod(t, func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("Content-Length", fmt.Sprint(33<<20+1))
+		answering(done)(w, request)
+	}))
+	r.start(func(c *gateway.Config) { c.MaxBody = 33 << 20 }).do(ask{as: r.user(), body: callTo("echo")}).expect(502, "limit of 34603008 bytes")
+}
+
+// Time stands still under synctest while anything waits on a socket, so this gateway listens in memory.
+func TestEachWaitEndsAtItsLimit(t *testing.T) {
+	t.Parallel()
+	databaseURL := storetest.URL(t)
+	synctest.Test(t, func(t *testing.T) {
+		r, listener := rigOn(t, databaseURL), bufconn.Listen(1<<10)
+		r.publish("notes", v1alpha1.MCPServerSpec{SleepAfter: &metav1.Duration{Duration: time.Minute}})
+		user, bundleUser := r.user(), r.bundle(members("", "notes"), "notes/mcp")
+		g := r.startOn(listener, func(c *gateway.Config) { c.Touch = func(catalog.Ref) {} })
+		defer g.StopSweeping()
+
+		for name, test := range map[string]struct {
+			ask
+			unsent int
+			limit  time.Duration
+			answer string
+		}{
+			"a server that does not wake": {ask{as: user, path: notesPath, body: callTo("echo")}, 0, time.Minute, "did not wake within 1m0s"},
+			"such a member of a bundle":   {ask{as: bundleUser, path: bundlePath, body: message("tools/list", "{}")}, 0, 20 * time.Second, `"tools":[]`},
+			"the rest of a refused body":  {ask{path: notesPath}, 1 << 20, 10 * time.Second, "401 Unauthorized"},
+		} {
+			conn, start := must(listener.Dial()), time.Now()
+			fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s",
+				test.path, test.as.Bearer, len(test.body)+test.unsent, test.body)
+			if answer := must(io.ReadAll(conn)); !strings.Contains(string(answer), test.answer) || time.Since(start) != test.limit {
+				t.Errorf("%s: got %q after %v, want %q after %v", name, answer, time.Since(start), test.answer, test.limit)
+			}
+			conn.Close()
+		}
+	})
 }

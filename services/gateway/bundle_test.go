@@ -200,6 +200,7 @@ func TestSearchSparesAModelsContext(t *testing.T) {
 		return g.do(ask{as: user, path: bundlePath, body: callWith(tool, arguments)})
 	}
 	equal(t, "found", call("search_tools", `{"query":"Cancelling my subscriptions"}`).expect(http.StatusOK, "inputSchema").listed(), "notes_cancel_subscription")
+	equal(t, "found by default", len(strings.Fields(call("search_tools", `{"query":"report"}`).listed())), 5)
 	equal(t, "found at most", len(strings.Fields(call("search_tools", `{"query":"report","limit":21}`).listed())), 20)
 	call("search_tools", `{"query":"zebra"}`).expect(http.StatusOK, "Try other words")
 	call("search_tools", `{}`).expect(http.StatusOK, `"isError":true`)

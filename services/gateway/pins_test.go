@@ -37,7 +37,7 @@ func TestChangedToolIsMissingFromTheVeryNextList(t *testing.T) {
 	equal(t, "runs", server.runs(), "write read")
 }
 
-func TestChangedToolIsRefusedWithinTenSecondsThoughNobodyLists(t *testing.T) {
+func TestChangedToolIsRefusedWithinEightSecondsThoughNobodyLists(t *testing.T) {
 	r := newRig(t)
 	server := newToolServer(t, true, "write")
 	r.publish("notes", pinned(server.pins("write")), server.pod)
@@ -49,7 +49,7 @@ func TestChangedToolIsRefusedWithinTenSecondsThoughNobodyLists(t *testing.T) {
 	g.do(write).expect(http.StatusOK, "ran write")
 
 	server.offer("write", "Something else.")
-	ahead.Store(int64(10 * time.Second))
+	ahead.Store(int64(8 * time.Second))
 	equal(t, "error", errorCode(g.do(write).text()), envelope.CodeInvalidParams)
 	equal(t, "runs", server.runs(), "write")
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -70,8 +71,10 @@ func newRig(t *testing.T) *rig {
 }
 
 // newSoloRig is for a test that must have the process to itself.
-func newSoloRig(t *testing.T) *rig {
-	r := &rig{t: t, databaseURL: storetest.URL(t), catalog: catalog.New(), spans: tracetest.NewSpanRecorder(), metrics: sdkmetric.NewManualReader()}
+func newSoloRig(t *testing.T) *rig { return rigOn(t, storetest.URL(t)) }
+
+func rigOn(t *testing.T, databaseURL string) *rig {
+	r := &rig{t: t, databaseURL: databaseURL, catalog: catalog.New(), spans: tracetest.NewSpanRecorder(), metrics: sdkmetric.NewManualReader()}
 	r.status.Tools = []v1alpha1.Tool{{Name: "echo"}}
 	r.Fixture = authntest.New(t, storetest.Open(t, r.databaseURL), must(site.New(publicURL, "team/notes")), time.Now)
 	r.telemetry = telemetry.Providers{
@@ -101,6 +104,7 @@ func (r *rig) user(scopes ...string) authntest.Credential {
 
 // replica is a running gateway.
 type replica struct {
+	*gateway.Gateway
 	t   *testing.T
 	url string
 	// drain tells it to stop, and waits until it has.
@@ -109,7 +113,10 @@ type replica struct {
 
 func (r *rig) start(adjust ...func(*gateway.Config)) *replica {
 	r.t.Helper()
-	listener := must(serve.Listen("127.0.0.1:0"))
+	return r.startOn(must(serve.Listen("127.0.0.1:0")), adjust...)
+}
+
+func (r *rig) startOn(listener net.Listener, adjust ...func(*gateway.Config)) *replica {
 	named := func(name string) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, name) })
 	}
@@ -131,7 +138,7 @@ func (r *rig) start(adjust ...func(*gateway.Config)) *replica {
 	stopServing := r.run(func(ctx context.Context) error {
 		return serve.HTTP(ctx, listener, serve.Config{Handler: g, Log: r.telemetry.Log, FastLane: true, Grace: cmp.Or(r.grace, patience)})
 	})
-	return &replica{t: r.t, url: config.Advertise, drain: func() {
+	return &replica{Gateway: g, t: r.t, url: config.Advertise, drain: func() {
 		stopServing()
 		stopBackground()
 		stopLimiter()

@@ -2,8 +2,10 @@ package weather
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -15,4 +17,14 @@ func TestCachedCitiesAreBounded(t *testing.T) {
 	if c.answers.CleanUp(); c.answers.EstimatedSize() != maxCachedCities {
 		t.Errorf("%d cities are held, want %d", c.answers.EstimatedSize(), maxCachedCities)
 	}
+}
+
+func TestAFetchIsGivenUpAfterTenSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCache(func(ctx context.Context, _ string) (outlook, error) { <-ctx.Done(); return outlook{}, ctx.Err() }, time.Now)
+		start := time.Now()
+		if _, err := c.outlook(t.Context(), "oslo"); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != 10*time.Second {
+			t.Errorf("got %v after %v", err, time.Since(start))
+		}
+	})
 }

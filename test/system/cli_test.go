@@ -70,6 +70,7 @@ spec:
 		sh.run("servers", 0, "default/weather  yes", "team/slow        yes    1      Slow     http")
 		sh.run("call weather get_forecast city=Beijing days=2", 0, "Sunny")
 		sh.run("call weather get_forecast city=Beijing days=two", 2, "takes city=STRING [days=INTEGER]")
+		sh.run("call weather get_weather city=Beijing --timeout 1ns", 5, "did not answer within 1ns")
 		sh.run("call weather get_wether", 3, "You may use: get_forecast, get_weather")
 		sh.run("call orders query_order order_id=ORD-2001 --tenant globex -o json", 0, `"orderId": "ORD-2001"`)
 		sh.run("call orders query_order order_id=ORD-2001 --tenant acme", 6, "the tool reported an error")

@@ -112,8 +112,11 @@ func TestAStdioCommandRunsUnderTheBridgeWithScratchSpace(t *testing.T) {
 		t.Errorf("pod = %v", pod)
 	}
 	for _, path := range []string{"/tmp", "/home/mcp"} {
-		if !slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == path && !m.ReadOnly }) {
-			t.Errorf("%s is not writable", path)
+		mount := slices.IndexFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == path && !m.ReadOnly })
+		if mount < 0 || !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool {
+			return v.Name == container.VolumeMounts[mount].Name && v.EmptyDir.SizeLimit.String() == "4Gi"
+		}) {
+			t.Errorf("%s is not writable up to 4 GiB", path)
 		}
 	}
 }
