@@ -41,6 +41,8 @@ func (g Gateway) transport() http.RoundTripper {
 	transport := &http.Transport{IdleConnTimeout: time.Minute}
 	if g.Dial != nil {
 		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return g.Dial(ctx) }
+		// In memory, a deadline can fire after it was cleared. net/http then cancels every later request on that connection.
+		transport.DisableKeepAlives = true
 	}
 	return transport
 }
