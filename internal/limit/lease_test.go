@@ -3,6 +3,7 @@ package limit
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,6 +45,37 @@ func TestLargeLimitIsLeased(t *testing.T) {
 		return admitted >= 10_000
 	})
 	expect(t, "in all", admitted, 10_000)
+}
+
+func TestSettlingReadsOnlyItsOwnRowsOfATableThatHasGrown(t *testing.T) {
+	t.Parallel()
+	const counters = 20
+	f := newFixture(t)
+	tx, err := f.db.Pool.Begin(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tx.Rollback(t.Context()) //nolint:errcheck // nothing is kept
+	rowsRead := func(statement string) (rows int) {
+		_, err := tx.Exec(t.Context(), statement)
+		err = errors.Join(err, tx.QueryRow(t.Context(), `SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+			WHERE relid = 'limit_counters'::regclass`).Scan(&rows))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return rows
+	}
+	settle := func(counters int) string {
+		return fmt.Sprintf(`SELECT take_calls(array_agg('2030-01-01'::timestamptz), array_agg(int4send(i)),
+			array_agg(9::bigint), array_agg(0::bigint), array_agg(1::bigint), array_agg(1::bigint), false) FROM generate_series(1, %d) i;`, counters)
+	}
+
+	// Postgres keeps the plan that it has by the sixth call.
+	before := rowsRead(settle(3) + `ANALYZE limit_counters;` + strings.Repeat(settle(3), 10) +
+		`INSERT INTO limit_counters SELECT '2030-01-01', int4send(i) FROM generate_series(100, 2000) i`)
+	if read := rowsRead(settle(counters)) - before; read > 4*counters {
+		t.Errorf("settling %d counters read %d rows", counters, read)
+	}
 }
 
 func TestDefaultLimitDoesNotWaitForPostgres(t *testing.T) {

@@ -71,7 +71,7 @@ CREATE TABLE usage_series (
 -- Callers can make up tool names, and daily totals are kept for good. So a tenant's day at a server
 -- names at most 100 tools that have not worked, and 2,000 that have. Others count as _OTHER.
 -- +goose StatementBegin
-CREATE FUNCTION count_usage() RETURNS trigger LANGUAGE plpgsql SET jit = off AS $$
+CREATE FUNCTION count_usage() RETURNS trigger LANGUAGE plpgsql SET jit = off SET enable_seqscan = off AS $$
 BEGIN
     WITH batch AS (
         SELECT (time AT TIME ZONE 'UTC')::date AS day, tenant, server, tool, outcome, count(*) AS calls FROM added
