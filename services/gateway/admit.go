@@ -36,7 +36,7 @@ func (c *call) admit(ref catalog.Ref) *refusal {
 	return nil
 }
 
-// readmit catches up with what has changed while the body came in, which a client can make last.
+// readmit catches up with what has changed while the call came in and waited, which can take long.
 func (c *call) readmit() error {
 	if c.snapshot == c.config.Catalog.Snapshot() && !isDone(c.session) {
 		return nil

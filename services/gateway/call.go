@@ -54,6 +54,10 @@ type call struct {
 	answered  bool
 	outcome   audit.Outcome
 	errorType string
+
+	// finish
+	ended   time.Time
+	refused *refusal
 }
 
 func (g *Gateway) newCall(r *http.Request) *call {
@@ -95,6 +99,9 @@ func (c *call) serve(w http.ResponseWriter, r *http.Request, endpoint site.Endpo
 		return err
 	}
 	if err := c.read(w, r); err != nil {
+		return err
+	}
+	if err := c.awaitTurn(); err != nil {
 		return err
 	}
 	if err := c.readmit(); err != nil {

@@ -5,6 +5,9 @@ import (
 	"github.com/toolquay/toolquay/services/gateway/internal/capacity"
 )
 
+// TurnsPerCore is how many calls a round starts for each core.
+const TurnsPerCore = turnsPerCore
+
 // HoldStreams takes a tenant's room for idle streams at a server, and spares a test the sockets.
 func (g *Gateway) HoldStreams(tenant string, server catalog.Ref, count int) (release func()) {
 	holder := capacity.Holder{Tenant: tenant, Server: server}

@@ -9,8 +9,11 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/toolquay/toolquay/internal/approval"
 	"github.com/toolquay/toolquay/internal/audit"
@@ -23,6 +26,7 @@ import (
 	"github.com/toolquay/toolquay/internal/token"
 	"github.com/toolquay/toolquay/services/gateway/internal/capacity"
 	"github.com/toolquay/toolquay/services/gateway/internal/listing"
+	"github.com/toolquay/toolquay/services/gateway/internal/pace"
 	"github.com/toolquay/toolquay/services/gateway/internal/upstream"
 )
 
@@ -77,7 +81,9 @@ type Gateway struct {
 	pods        upstream.Pool
 	listings    *listing.Cache
 	instruments *instruments
+	recorder    *recorder
 
+	pacer          *pace.Pacer
 	calls, streams *capacity.Room
 	userStreams    capacity.Seats
 	oldStreams     *oldStreams
@@ -94,6 +100,8 @@ func New(config Config) (*Gateway, error) {
 		log:         config.Telemetry.Log,
 		identities:  newIdentities(config),
 		mcpSessions: config.Keyring.Sealer("mcp session"),
+		recorder:    newRecorder(),
+		pacer:       pace.New(turnsPerCore*runtime.GOMAXPROCS(0), config.Now),
 		calls:       capacity.New(cmp.Or(config.MaxInFlight, DefaultMaxInFlight)),
 		streams:     capacity.New(maxStreams),
 	}
@@ -112,12 +120,14 @@ func New(config Config) (*Gateway, error) {
 	return g, errors.Join(g.reportRoom(meter), reportCatalog(meter, config.Catalog))
 }
 
-// Run lets go of unused connections to pods, until ctx ends. End it after the HTTP server, and before
-// the Limiter and the Audit writer, which its last calls still need.
+// Run gives calls their turns, and lets go of unused connections to pods, until ctx ends. End it after
+// the HTTP server, and before the Limiter and the Audit writer, which its last calls still need.
 func (g *Gateway) Run(ctx context.Context) error {
+	defer g.awaitRecords()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return g.pacer.Run(ctx) })
 	g.pods.Run(ctx)
-	g.awaitEmptyRoom()
-	return nil
+	return group.Wait()
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -63,8 +63,8 @@ func (i *instruments) countTurnedAway(ctx context.Context, status int) {
 	i.turnedAway.Add(ctx, 1, metric.WithAttributes(semconv.HTTPResponseStatusCode(status)))
 }
 
-func (c *call) measure(refused *refusal) {
-	if refused == errOverloaded {
+func (c *call) measure() {
+	if c.refused == errOverloaded {
 		c.instruments.shed.Add(context.Background(), 1, metric.WithAttributes(telemetry.Server.String(c.entry.Server)))
 	}
 	key := c.series()

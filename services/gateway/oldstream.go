@@ -92,6 +92,9 @@ func (s *oldStream) accept(c *call, w http.ResponseWriter, r *http.Request) erro
 	if err := c.readMessage(w, r); err != nil {
 		return err
 	}
+	if err := c.awaitTurn(); err != nil {
+		return err
+	}
 	if err := c.readmit(); err != nil {
 		return err
 	}

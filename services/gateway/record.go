@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/audit"
@@ -24,7 +21,7 @@ const (
 	maxRefusedArguments = 4 << 10
 )
 
-// record gives a call its span, sample, log line and audit record.
+// record settles how the call ended, and has it published. Nothing may change the call afterwards.
 func (c *call) record(refused *refusal) {
 	if refused != nil && !c.answered {
 		c.outcome, c.errorType = refused.outcome, strconv.Itoa(refused.public.Code)
@@ -41,16 +38,21 @@ func (c *call) record(refused *refusal) {
 	if !c.isWorthRecording() {
 		return
 	}
-	ended := c.config.Now()
+	c.ended, c.refused = c.config.Now(), refused
+	c.recorder.add(c)
+}
+
+// publish gives a call its span, sample, log line and audit record.
+func (c *call) publish() {
 	c.fillEntry()
-	c.entry.Outcome, c.entry.Duration = c.outcome, ended.Sub(c.started)
+	c.entry.Outcome, c.entry.Duration = c.outcome, c.ended.Sub(c.started)
 	if !c.sent && len(c.entry.Arguments) > maxRefusedArguments {
 		c.entry.Arguments = slices.Concat(c.entry.Arguments[:maxRefusedArguments], []byte("…"))
 	}
-	c.endSpan(trace.WithTimestamp(ended))
-	c.measure(refused)
-	c.logLine(ended, refused)
 	c.config.Audit.Add(c.entry)
+	c.endSpan()
+	c.measure()
+	c.logLine()
 }
 
 // commitStrictRecord makes sure that a strict or approved call is on record before it can run.
@@ -87,13 +89,13 @@ func (c *call) isWorthRecording() bool {
 	return c.message.Method != "" || !c.sent && c.outcome != audit.Cancelled
 }
 
-func (c *call) logLine(ended time.Time, refused *refusal) {
+func (c *call) logLine() {
 	handler := c.log.Handler()
 	if !handler.Enabled(c.ctx, slog.LevelInfo) {
 		return
 	}
 	// Going to the handler directly saves the logger's search for the source line.
-	line := slog.NewRecord(ended, slog.LevelInfo, "call", 0)
+	line := slog.NewRecord(c.ended, slog.LevelInfo, "call", 0)
 	line.AddAttrs(
 		slog.String("tenant", c.entry.Tenant),
 		slog.String("user", c.entry.User),
@@ -105,8 +107,8 @@ func (c *call) logLine(ended time.Time, refused *refusal) {
 		telemetry.DurationMS(c.entry.Duration),
 		slog.String("trace_id", c.entry.TraceID),
 	)
-	if refused != nil {
-		line.AddAttrs(slog.Int("status", refused.status), slog.String("reason", refused.Error()))
+	if c.refused != nil {
+		line.AddAttrs(slog.Int("status", c.refused.status), slog.String("reason", c.refused.Error()))
 	}
 	_ = handler.Handle(c.ctx, line)
 }

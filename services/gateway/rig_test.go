@@ -62,6 +62,7 @@ type rig struct {
 	telemetry   telemetry.Providers
 	status      v1alpha1.Handshake // of every server that is published
 	grace       time.Duration      // of a replica that drains, if not patience
+	runAfter    sync.WaitGroup     // holds back a replica's Run
 }
 
 func newRig(t *testing.T) *rig {
@@ -134,7 +135,10 @@ func (r *rig) startOn(listener net.Listener, adjust ...func(*gateway.Config)) *r
 	}
 	stopLimiter, stopAudit := r.run(config.Limiter.Run), r.run(config.Audit.Run)
 	g := must(gateway.New(config))
-	stopBackground := r.run(g.Run)
+	stopBackground := r.run(func(ctx context.Context) error {
+		r.runAfter.Wait()
+		return g.Run(ctx)
+	})
 	stopServing := r.run(func(ctx context.Context) error {
 		return serve.HTTP(ctx, listener, serve.Config{Handler: g, Log: r.telemetry.Log, FastLane: true, Grace: cmp.Or(r.grace, patience)})
 	})

@@ -10,13 +10,15 @@ import (
 
 	"github.com/toolquay/toolquay/internal/audit"
 	"github.com/toolquay/toolquay/services/gateway/internal/capacity"
+	"github.com/toolquay/toolquay/services/gateway/internal/pace"
 )
 
 const (
+	// turnsPerCore makes a round a few milliseconds of work, and keeps its calls in the CPU's caches.
+	turnsPerCore = 32
 	// unitBytes is how much of a request or reply counts as one more call in flight.
-	unitBytes    = 64 << 10
-	shedDelay    = time.Second
-	stopPatience = 3 * time.Second
+	unitBytes = 64 << 10
+	shedDelay = time.Second
 	// maxStreams is the room for idle streams. As with calls, one tenant at one server gets half.
 	maxStreams        = 50_000
 	maxStreamsPerUser = 256
@@ -27,6 +29,17 @@ var (
 	errTooManyStreams = refuse(http.StatusTooManyRequests, audit.Limited,
 		"you have %d streams open, which is the limit: close some", maxStreamsPerUser).retryAfter(5 * time.Second)
 )
+
+// awaitTurn holds the call back while the CPU is behind, and sheds it if its tenant has too many waiting.
+func (c *call) awaitTurn() error {
+	switch err := c.pacer.Wait(c.ctx, c.caller.Tenant); {
+	case errors.Is(err, pace.ErrBehind):
+		return errOverloaded
+	case err != nil:
+		return errClientLeft
+	}
+	return nil
+}
 
 // reserveRoom sheds the call if the gateway has too much to do.
 func (c *call) reserveRoom() error {
@@ -81,26 +94,20 @@ func (c *call) releaseRoom() {
 	}
 }
 
-// awaitEmptyRoom gives the calls that a stop has cut off a moment to leave their records.
-func (g *Gateway) awaitEmptyRoom() {
-	for start := time.Now(); g.calls.Used()+g.streams.Used() > 0 && time.Since(start) < stopPatience; {
-		time.Sleep(10 * time.Millisecond)
-	}
-}
-
 // reportRoom publishes how full the gateway is, which is what to scale it by.
 func (g *Gateway) reportRoom(meter metric.Meter) error {
-	report := func(name, unit, description string, room *capacity.Room) error {
+	report := func(name, unit, description string, count func() int) error {
 		_, err := meter.Int64ObservableUpDownCounter(name, metric.WithUnit(unit), metric.WithDescription(description),
 			metric.WithInt64Callback(func(_ context.Context, observer metric.Int64Observer) error {
-				observer.Observe(int64(room.Used()))
+				observer.Observe(int64(count()))
 				return nil
 			}))
 		return err
 	}
 	return errors.Join(
-		report("toolquay.gateway.in_flight", "{call}", "Calls under way; a large one counts as several.", g.calls),
-		report("toolquay.gateway.streams", "{stream}", "Open streams that wait for news from a server.", g.streams))
+		report("toolquay.gateway.in_flight", "{call}", "Calls under way; a large one counts as several.", g.calls.Used),
+		report("toolquay.gateway.waiting", "{call}", "Calls that wait for the gateway's CPU.", g.pacer.Waiting),
+		report("toolquay.gateway.streams", "{stream}", "Open streams that wait for news from a server.", g.streams.Used))
 }
 
 func (c *call) holder() capacity.Holder {

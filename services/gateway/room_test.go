@@ -3,7 +3,11 @@ package gateway_test
 import (
 	"fmt"
 	"net/http"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/authn/authntest"
@@ -41,6 +45,36 @@ func TestFloodIsShedAndStarvesNobodyElse(t *testing.T) {
 
 	close(release)
 	eventually(t, "the room to be given back", func() bool { return g.do(large).StatusCode == http.StatusOK })
+}
+
+// No round starts before Run does, which is how a gateway that is out of CPU looks to its calls.
+func TestCallsWaitForTheCPUAndTheOldestAreShed(t *testing.T) {
+	r := newRig(t)
+	notes := newPod(t, answering(done))
+	r.publish("notes", open, notes)
+	var ahead atomic.Int64
+	r.runAfter.Add(1)
+	run := sync.OnceFunc(r.runAfter.Done)
+	defer run()
+	g := r.start(func(c *gateway.Config) {
+		c.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+	})
+	call, turns := ask{as: r.user(), body: callTo("echo")}, gateway.TurnsPerCore*runtime.GOMAXPROCS(0)
+	for range turns {
+		g.do(call).expect(200, done)
+	}
+
+	oldest, newest := make(chan *response), make(chan *response)
+	for i, reply := range []chan *response{oldest, newest} {
+		go func() { reply <- g.do(call) }()
+		eventually(t, "the call to wait", func() bool { return fmt.Sprint(r.samples("toolquay.gateway.waiting")) == fmt.Sprintf("[ %d]", i+1) })
+	}
+	ahead.Store(int64(2 * time.Second))
+	run()
+	(<-newest).expect(200, done)
+	equal(t, "Retry-After", (<-oldest).expect(503, "overloaded").Header.Get("Retry-After"), "1")
+	equal(t, "requests at the pod", len(notes.requests()), turns+1)
+	r.logged("outcome", "error")
 }
 
 func TestOneUserCannotOpenStreamsWithoutEnd(t *testing.T) {

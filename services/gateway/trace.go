@@ -73,7 +73,7 @@ func (c *call) continueTrace(out *fasthttp.RequestHeader) []byte {
 // attributeRoom holds attributes only until the span has copied them.
 var attributeRoom = sync.Pool{New: func() any { return new([12]attribute.KeyValue) }}
 
-func (c *call) endSpan(ended trace.SpanEndOption) {
+func (c *call) endSpan() {
 	if c.span.IsRecording() {
 		room := attributeRoom.Get().(*[12]attribute.KeyValue)
 		c.span.SetAttributes(c.appendSpanAttributes(room[:0])...)
@@ -82,7 +82,7 @@ func (c *call) endSpan(ended trace.SpanEndOption) {
 			c.span.SetStatus(codes.Error, "")
 		}
 	}
-	c.span.End(ended)
+	c.span.End(trace.WithTimestamp(c.ended))
 }
 
 func (c *call) appendSpanAttributes(attributes []attribute.KeyValue) []attribute.KeyValue {

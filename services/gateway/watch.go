@@ -13,7 +13,7 @@ import (
 )
 
 // watchAfter is how long a call runs unwatched. Most end sooner, and so never pay for a watcher.
-const watchAfter = 50 * time.Millisecond
+const watchAfter = 250 * time.Millisecond
 
 var (
 	errDraining      = unavailable("this replica of the gateway is shutting down").as(audit.Cancelled)

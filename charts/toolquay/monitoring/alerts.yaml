@@ -62,7 +62,7 @@ groups:
           summary: Gateways have no room for some calls to {{ $labels.toolquay_server }}.
           description: >-
             If the server's latency has risen, its calls are piling up, so fix it or raise its
-            spec.replicas. Otherwise raise gateway.replicas or --max-in-flight.
+            spec.replicas. Otherwise raise gateway.replicas or, if no calls wait for CPU, --max-in-flight.
 
       - alert: ToolquayAPIErrors
         expr: >-
