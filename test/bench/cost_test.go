@@ -4,7 +4,8 @@ package bench
 
 import (
 	"fmt"
-	"os"
+	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -24,12 +25,12 @@ type cost struct {
 func measure(t *testing.T, l *load, proxy *process, in *installation) cost {
 	if proxy.pid != in.pid {
 		cpu, begun := cpuOf(proxy.pid), time.Now()
-		calls := l.round(t)
+		calls := l.lasting(t, *roundTime)
 		return cost{calls: calls, perSecond: float64(calls) / time.Since(begun).Seconds(), cpu: micros(cpuOf(proxy.pid)-cpu) / float64(calls)}
 	}
 	allocated := in.allocations()
 	cpu, postgres, begun := cpuOf(in.pid), cpuOf(in.postgresPID), time.Now()
-	calls := l.round(t)
+	calls := l.lasting(t, *roundTime)
 	took := time.Since(begun)
 	time.Sleep(settle)
 	return cost{
@@ -94,10 +95,8 @@ func TestCost(t *testing.T) {
 	fmt.Printf("%d calls gave as many spans and audit records\n", calls)
 
 	if *profile != "" {
-		profiled := make(chan string, 1)
-		go func() { profiled <- get("http://" + in.metrics + "/debug/pprof/profile?seconds=15") }()
-		newLoad(in.process, smallCall, in.callers).flatOut(t, func(int64) bool { return len(profiled) == 0 })
-		check(os.WriteFile(*profile, []byte(<-profiled), 0o600))
+		defer in.startProfile()()
+		newLoad(in.process, smallCall, in.callers).lasting(t, profileTime)
 	}
 }
 
@@ -107,8 +106,7 @@ func TestLatency(t *testing.T) {
 	targets := []*process{upstream, startNginx(t, upstream), startTraefik(t, upstream), in.process}
 	newLoad(in.process, smallCall, in.callers).warm(t)
 	time.Sleep(settle)
-	// Postgres shares a core with the client and the upstream, whose wait for it is not the gateway's doing.
-	giveWay(in.postgresPID)
+	calm(t, targets)
 
 	took := map[*process][][]time.Duration{}
 	for range *rounds {
@@ -116,13 +114,19 @@ func TestLatency(t *testing.T) {
 			took[target] = append(took[target], newLoad(target, smallCall, in.callers).paced(t, time.Millisecond, 3**roundTime))
 		}
 	}
-	percentile := func(target *process, p int) float64 {
-		return median(took[target], func(sorted []time.Duration) float64 { return micros(sorted[len(sorted)*p/100]) })
+	// Each round is compared with the direct one beside it.
+	added := func(proxy *process, percentile int) (sorted []float64) {
+		for round, direct := range took[upstream] {
+			at := len(direct) * percentile / 100
+			sorted = append(sorted, micros(took[proxy][round][at]-direct[at]))
+		}
+		slices.Sort(sorted)
+		return sorted
 	}
-	row := table(t, "1,000 calls/s\tadded p50 µs\tadded p99 µs\tresident MiB\tof that, not the program's file")
+	row := table(t, "1,000 calls/s\tadded p50 µs\tadded p99 µs\tthat of each round\tresident MiB\tof that, not the program's file")
 	for _, proxy := range targets[1:] {
-		row("%s\t%.0f\t%.0f\t%.0f\t%.0f", proxy.name,
-			percentile(proxy, 50)-percentile(upstream, 50), percentile(proxy, 99)-percentile(upstream, 99), proxy.memory("VmRSS"), proxy.memory("RssAnon"))
+		row("%s\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f", proxy.name,
+			added(proxy, 50)[*rounds/2], added(proxy, 99)[*rounds/2], added(proxy, 99), proxy.memory("VmRSS"), proxy.memory("RssAnon"))
 	}
 }
 
@@ -134,23 +138,36 @@ func TestScale(t *testing.T) {
 		{servers: 100, tenants: 1000, users: 10_000, tokens: 100_000},
 	}
 	upstream := startUpstream(t)
-	installations, loads, costs := map[size]*installation{}, map[size]*load{}, map[size][]cost{}
+	var installations []*installation
+	var loads []*load
 	for _, size := range sizes {
-		installations[size] = install(t, upstream, size)
+		installations = append(installations, install(t, upstream, size))
 	}
-	for size, in := range installations {
-		loads[size] = newLoad(in.process, smallCall, in.callers)
-		loads[size].warm(t)
+	for _, in := range installations {
+		loads = append(loads, newLoad(in.process, smallCall, in.callers))
 	}
-	for range *rounds {
-		for size, in := range installations {
-			costs[size] = append(costs[size], measure(t, loads[size], in.process, in))
+	for _, l := range slices.Backward(loads) { // the largest takes so long that the others would be cold again
+		l.warm(t)
+	}
+
+	// The differences are smaller than the machine's drift, so turns are short. All that a gateway does
+	// between its turns counts, or a collection of the larger heap could be missed.
+	const turn = 250 * time.Millisecond
+	time.Sleep(settle)
+	before, calls := make([]time.Duration, len(sizes)), make([]int64, len(sizes))
+	for i, in := range installations {
+		before[i] = cpuOf(in.pid)
+	}
+	for range time.Duration(*rounds) * *roundTime / turn {
+		for _, i := range rand.Perm(len(sizes)) {
+			calls[i] += loads[i].lasting(t, turn)
 		}
 	}
+	time.Sleep(settle)
+	spent := make([]float64, len(sizes))
 	row := table(t, "servers\ttenants\ttokens\tCPU µs\tchange\tMiB")
-	for _, size := range sizes {
-		spent := median(costs[size], cpu)
-		row("%d\t%d\t%d\t%.1f\t%+.0f%%\t%.0f", size.servers, size.tenants, size.tokens,
-			spent, 100*(spent/median(costs[sizes[0]], cpu)-1), installations[size].memory("VmRSS"))
+	for i, in := range installations {
+		spent[i] = micros(cpuOf(in.pid)-before[i]) / float64(calls[i])
+		row("%d\t%d\t%d\t%.1f\t%+.0f%%\t%.0f", sizes[i].servers, sizes[i].tenants, sizes[i].tokens, spent[i], 100*(spent[i]/spent[0]-1), in.memory("VmRSS"))
 	}
 }

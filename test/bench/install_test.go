@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -173,6 +174,20 @@ func (in *installation) allocations() (objects float64) {
 	_, value, _ := strings.Cut(get("http://"+in.metrics+"/metrics"), "\ngo_memstats_mallocs_total ")
 	must(fmt.Sscan(value, &objects))
 	return objects
+}
+
+const profileTime = 15 * time.Second
+
+// startProfile writes the gateway's CPU profile, if -profile asks for one.
+func (in *installation) startProfile() (wait func()) {
+	var writing sync.WaitGroup
+	if *profile != "" {
+		writing.Go(func() {
+			url := fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%.0f", in.metrics, profileTime.Seconds())
+			check(os.WriteFile(*profile, []byte(get(url)), 0o600))
+		})
+	}
+	return writing.Wait
 }
 
 func get(url string) string {

@@ -26,6 +26,7 @@ type load struct {
 	requests [][]byte
 	want     []byte
 	turn     atomic.Uint64
+	clients  []*client // those of flatOut, kept from round to round
 }
 
 // newLoad sends every proxy the same bytes, tokens included. Only the gateway changes the reply.
@@ -74,11 +75,13 @@ func (c *client) call() error {
 // flatOut keeps every connection busy while more says so, and returns the number of calls.
 func (l *load) flatOut(t *testing.T, more func(calls int64) bool) int64 {
 	var calls atomic.Int64
+	for len(l.clients) < connections {
+		l.clients = append(l.clients, l.connect())
+	}
+	t.Cleanup(l.hangUp)
 	var clients sync.WaitGroup
-	for range connections {
+	for _, c := range l.clients {
 		clients.Go(func() {
-			c := l.connect()
-			defer c.conn.Close()
 			for more(calls.Load()) {
 				if err := c.call(); err != nil {
 					t.Errorf("a call to %s failed: %v", l.address, err)
@@ -96,11 +99,19 @@ func (l *load) flatOut(t *testing.T, more func(calls int64) bool) int64 {
 
 // warm uses each token once, so that what follows measures the steady state.
 func (l *load) warm(t *testing.T) int64 {
+	defer l.hangUp() // the first round may be minutes away
 	return l.flatOut(t, func(calls int64) bool { return calls < int64(len(l.requests)) })
 }
 
-func (l *load) round(t *testing.T) int64 {
-	end := time.Now().Add(*roundTime)
+func (l *load) hangUp() {
+	for _, c := range l.clients {
+		c.conn.Close()
+	}
+	l.clients = nil
+}
+
+func (l *load) lasting(t *testing.T, duration time.Duration) int64 {
+	end := time.Now().Add(duration)
 	return l.flatOut(t, func(int64) bool { return time.Now().Before(end) })
 }
 

@@ -23,9 +23,10 @@ import (
 const loadCore, proxyCore = "0", "1"
 
 var (
-	rounds    = flag.Int("rounds", 5, "how many interleaved rounds each figure is the median of")
-	roundTime = flag.Duration("round", 2*time.Second, "how long a round lasts")
-	profile   = flag.String("profile", "", "write a CPU profile of the gateway to this file")
+	rounds       = flag.Int("rounds", 5, "how many interleaved rounds each figure is the median of")
+	roundTime    = flag.Duration("round", 2*time.Second, "how long a round lasts")
+	floodClients = flag.Int("flood", 6000, "how many clients a flood has")
+	profile      = flag.String("profile", "", "write a CPU profile of the gateway to this file")
 
 	cluster kubetest.Cluster
 )

@@ -69,11 +69,23 @@ func cpuOf(pid int) (total time.Duration) {
 	return total
 }
 
-// giveWay lets a process and its children run only while their core has nothing else to do.
-func giveWay(pid int) {
-	check(exec.Command("chrt", "--idle", "--pid", "0", strconv.Itoa(pid)).Run())
-	for child := range strings.FieldsSeq(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))))) {
-		giveWay(must(strconv.Atoi(child)))
+// calm keeps the rest of the machine out of the latencies of the load and of its targets. They get
+// priority over Postgres and the API server, and the cores are kept from sleeping, from which a
+// virtual one can take milliseconds to wake.
+func calm(t *testing.T, targets []*process) {
+	schedule := func(pid int, policy, priority string) error {
+		return exec.Command("chrt", "--all-tasks", policy, "--pid", priority, strconv.Itoa(pid)).Run()
+	}
+	if err := schedule(os.Getpid(), "--rr", "1"); err != nil {
+		t.Logf("only root can keep other programs out of these figures: chrt: %v", err)
+		return
+	}
+	t.Cleanup(func() { check(schedule(os.Getpid(), "--other", "0")) })
+	for _, target := range targets {
+		check(schedule(target.pid, "--rr", "1"))
+	}
+	for _, core := range []string{loadCore, proxyCore} {
+		start(t, "busy loop", "", core, nil, "chrt", "--idle", "0", "sh", "-c", "while :; do :; done")
 	}
 }
 

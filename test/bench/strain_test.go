@@ -39,46 +39,48 @@ func TestIdleStreams(t *testing.T) {
 	table(t, "idle streams\tKiB each")("%d\t%.1f", streams, (in.memory("VmRSS")-before)*1024/float64(streams))
 }
 
+// The flooded gateway shares its core with a twin that runs at its peak, so that both meet the same
+// drift of the machine. The flood offers two calls for each of the twin's.
 func TestOverload(t *testing.T) {
-	const (
-		duration     = 15 * time.Second
-		floodClients = 6000
-	)
+	const duration = 45 * time.Second
 	upstream := startUpstream(t)
-	in := install(t, upstream, size{servers: 1, tenants: 2, users: 1000, tokens: 1000})
-	from := func(tenant string) *load {
-		return newLoad(in.process, smallCall, slices.DeleteFunc(slices.Clone(in.callers), func(c caller) bool { return c.tenant != tenant }))
+	twoTenants := size{servers: 1, tenants: 2, users: 1000, tokens: 1000}
+	flooded, twin := install(t, upstream, twoTenants), install(t, upstream, twoTenants)
+	from := func(in *installation, tenant string) *load {
+		l := newLoad(in.process, smallCall, slices.DeleteFunc(slices.Clone(in.callers), func(c caller) bool { return c.tenant != tenant }))
+		l.warm(t)
+		return l
 	}
-	loud, quiet := from("tenant-0"), from("tenant-1")
-	loud.warm(t)
-	quiet.warm(t)
+	loud, quiet, steady := from(flooded, "tenant-0"), from(flooded, "tenant-1"), from(twin, "tenant-0")
+	flood := startFlood(t, loud, *floodClients)
 
-	// One core cannot make twice the calls that another can serve, so the gateway gets only part of its own.
-	for range 2 {
-		start(t, "busy loop", "", proxyCore, nil, "sh", "-c", "while :; do :; done")
-	}
-	var peaks []cost
-	for range *rounds {
-		peaks = append(peaks, measure(t, loud, in.process, in))
-	}
-	peak := median(peaks, perSecond)
-
-	flood := startFlood(t, loud, floodClients)
-	var offering sync.WaitGroup
-	var completed, shed, unsent float64
-	offering.Go(func() {
-		flood.offer(2*peak, duration)
-		rate := func(count *atomic.Int64) float64 { return float64(count.Load()) / duration.Seconds() }
-		completed, shed, unsent = rate(&flood.completed), rate(&flood.shed), rate(&flood.unsent)
+	var running sync.WaitGroup
+	var twinCalls atomic.Int64
+	var completed, shed, ofPeak float64
+	floodedCPU, twinCPU, end := cpuOf(flooded.pid), cpuOf(twin.pid), time.Now().Add(duration)
+	running.Go(flooded.startProfile())
+	running.Go(func() {
+		steady.flatOut(t, func(calls int64) bool {
+			twinCalls.Store(calls)
+			return time.Now().Before(end)
+		})
+	})
+	running.Go(func() {
+		flood.offer(func() int64 { return 2 * twinCalls.Load() }, end)
+		completed, shed = float64(flood.completed.Load()), float64(flood.shed.Load())
+		// The flooded one never pauses, and so gets more than half of the core. That must not count for it.
+		share := float64(cpuOf(flooded.pid)-floodedCPU) / float64(cpuOf(twin.pid)-twinCPU)
+		ofPeak = completed / float64(twinCalls.Load()) / max(1, share)
 		flood.clients.Wait()
 	})
 	took := quiet.paced(t, 50*time.Millisecond, duration)
-	offering.Wait()
+	running.Wait()
 
-	table(t, "peak calls/s\toffered\tcompleted\tof peak\tshed with 503\tfound no connection\tpeak MiB\tquiet tenant's calls\ttheir p99 ms")(
-		"%.0f\t%.0f\t%.0f\t%.0f%%\t%.0f\t%.0f\t%.0f\t%d\t%.0f",
-		peak, 2*peak, completed, 100*completed/peak, shed, unsent,
-		in.memory("VmHWM"), len(took), micros(took[len(took)*99/100])/1000)
+	seconds := duration.Seconds()
+	table(t, "offered/s\tcompleted\tof peak\tshed with 503\tfound no connection\tpeak MiB\tquiet tenant's calls\tp50 ms\tp99 ms")(
+		"%.0f\t%.0f\t%.0f%%\t%.0f\t%.0f\t%.0f\t%d\t%.0f\t%.0f",
+		2*float64(twinCalls.Load())/seconds, completed/seconds, 100*ofPeak, shed/seconds, float64(flood.unsent.Load())/seconds,
+		flooded.memory("VmHWM"), len(took), micros(took[len(took)/2])/1000, micros(took[len(took)*99/100])/1000)
 }
 
 // flood is a pool of clients that take calls as they arrive, and never back off.
@@ -111,10 +113,11 @@ func startFlood(t *testing.T, l *load, clients int) *flood {
 	return f
 }
 
-func (f *flood) offer(perSecond float64, duration time.Duration) {
+// offer makes as many calls as are due by now, again and again.
+func (f *flood) offer(due func() int64, end time.Time) {
 	defer close(f.arrivals)
-	for begun, offered := time.Now(), 0.0; time.Since(begun) < duration; time.Sleep(time.Millisecond) {
-		for due := time.Since(begun).Seconds() * perSecond; offered < due; offered++ {
+	for offered := int64(0); time.Now().Before(end); time.Sleep(time.Millisecond) {
+		for total := due(); offered < total; offered++ {
 			select {
 			case f.arrivals <- struct{}{}:
 			default:
