@@ -13,81 +13,87 @@ import (
 	"github.com/toolquay/toolquay/internal/kubetest"
 )
 
-// settle lets the work that a round leaves behind, such as its last batches, count towards it.
-const settle = 1200 * time.Millisecond
+const (
+	// turn is short, because the machine's speed drifts by more than the differences that matter.
+	turn = 500 * time.Millisecond
+	// settle lets the work that a load leaves behind, such as its last batches, count towards it.
+	settle = 1200 * time.Millisecond
+)
 
-// cost is what one round spent, per call.
+// cost is what a load cost, per call.
 type cost struct {
 	calls                               int64
 	perSecond, cpu, postgres, allocated float64
 }
 
-func measure(t *testing.T, l *load, proxy *process, in *installation) cost {
-	if proxy.pid != in.pid {
-		cpu, begun := cpuOf(proxy.pid), time.Now()
-		calls := l.lasting(t, *roundTime)
-		return cost{calls: calls, perSecond: float64(calls) / time.Since(begun).Seconds(), cpu: micros(cpuOf(proxy.pid)-cpu) / float64(calls)}
-	}
-	allocated := in.allocations()
-	cpu, postgres, begun := cpuOf(in.pid), cpuOf(in.postgresPID), time.Now()
-	calls := l.lasting(t, *roundTime)
-	took := time.Since(begun)
+// compare runs the loads in turns. All that a proxy does between its turns counts too.
+func compare(t *testing.T, loads ...*load) []cost {
 	time.Sleep(settle)
-	return cost{
-		calls:     calls,
-		perSecond: float64(calls) / took.Seconds(),
-		cpu:       micros(cpuOf(in.pid)-cpu) / float64(calls),
-		postgres:  micros(cpuOf(in.postgresPID)-postgres) / float64(calls),
-		allocated: (in.allocations() - allocated) / float64(calls),
+	before, calls := make([]cost, len(loads)), make([]int64, len(loads))
+	for i, l := range loads {
+		before[i] = l.to.spent()
 	}
+	turns := time.Duration(*rounds) * *roundTime / turn
+	for range turns {
+		for _, i := range rand.Perm(len(loads)) {
+			calls[i] += loads[i].lasting(t, turn)
+		}
+	}
+	time.Sleep(settle)
+	costs := make([]cost, len(loads))
+	for i, l := range loads {
+		after, n := l.to.spent(), float64(calls[i])
+		costs[i] = cost{
+			calls: calls[i], perSecond: n / (turns * turn).Seconds(),
+			cpu: (after.cpu - before[i].cpu) / n, postgres: (after.postgres - before[i].postgres) / n, allocated: (after.allocated - before[i].allocated) / n,
+		}
+	}
+	return costs
 }
 
-func cpu(c cost) float64       { return c.cpu }
-func perSecond(c cost) float64 { return c.perSecond }
+// spent returns a process's totals so far.
+func (p *process) spent() cost {
+	total := cost{cpu: micros(cpuOf(p.pid))}
+	if p.gateway != nil {
+		total.postgres, total.allocated = micros(cpuOf(p.gateway.postgresPID)), p.gateway.allocations()
+	}
+	return total
+}
 
 func TestCost(t *testing.T) {
 	upstream := startUpstream(t)
-	in := install(t, upstream, usual)
-	nginx := startNginx(t, upstream)
+	in, withoutLane := install(t, upstream, usual), install(t, upstream, usual)
 	// The fast lane leaves a request with this header to net/http, which shows what the lane is worth.
-	withoutLane := &process{name: "toolquay, no fast lane", address: in.address, pid: in.pid, extraHeader: "Pragma: x\r\n"}
-	targets := []*process{upstream, nginx, startTraefik(t, upstream), in.process, withoutLane}
+	withoutLane.name, withoutLane.extraHeader = "toolquay, no fast lane", "Pragma: x\r\n"
+	nginx, traefik := startNginx(t, upstream), startTraefik(t, upstream)
 
 	var calls int64
 	for _, e := range exchanges {
 		t.Run(e.name, func(t *testing.T) {
-			loads, costs := map[*process]*load{}, map[*process][]cost{}
-			for _, target := range targets {
-				loads[target] = newLoad(target, e, in.callers)
+			loads := []*load{
+				newLoad(upstream, e, in.callers), newLoad(nginx, e, in.callers), newLoad(traefik, e, in.callers),
+				newLoad(in.process, e, in.callers), newLoad(withoutLane.process, e, withoutLane.callers),
 			}
-			calls += loads[in.process].warm(t)
-			for range *rounds {
-				for _, target := range targets {
-					spent := measure(t, loads[target], target, in)
-					if costs[target] = append(costs[target], spent); target.pid == in.pid {
-						calls += spent.calls
-					}
-				}
-			}
+			calls += loads[3].warm(t) + loads[4].warm(t)
+			costs := compare(t, loads...)
+			calls += costs[3].calls + costs[4].calls
 
 			row := table(t, e.name+"\tcalls/s\tCPU µs\t× nginx\tPostgres µs\tallocations")
-			row("direct\t%.0f\t\t\t\t", median(costs[upstream], perSecond))
-			for _, proxy := range targets[1:] {
-				spent, more := median(costs[proxy], cpu), "\t"
-				if proxy.pid == in.pid {
-					more = fmt.Sprintf("%.1f\t%.1f",
-						median(costs[proxy], func(c cost) float64 { return c.postgres }), median(costs[proxy], func(c cost) float64 { return c.allocated }))
+			row("direct\t%.0f\t\t\t\t", costs[0].perSecond)
+			for i := 1; i < len(loads); i++ {
+				proxy, spent, more := loads[i].to, costs[i], "\t"
+				if proxy.gateway != nil {
+					more = fmt.Sprintf("%.1f\t%.1f", spent.postgres, spent.allocated)
 				}
-				row("%s\t%.0f\t%.1f\t%.2f\t%s", proxy.name, median(costs[proxy], perSecond), spent, spent/median(costs[nginx], cpu), more)
+				row("%s\t%.0f\t%.1f\t%.2f\t%s", proxy.name, spent.perSecond, spent.cpu, spent.cpu/costs[1].cpu, more)
 			}
 		})
 	}
 
 	// The figures mean nothing unless the work was done.
 	kubetest.Eventually(t, func() error {
-		var records int64
-		check(in.db.Pool.QueryRow(t.Context(), `SELECT count(*) FROM audit_log WHERE outcome = 'ok'`).Scan(&records))
-		if spans := must(strconv.ParseInt(get("http://"+upstream.address+"/spans"), 10, 64)); spans != calls || records != calls {
+		spans, records := must(strconv.ParseInt(get("http://"+upstream.address+"/spans"), 10, 64)), in.records(t)+withoutLane.records(t)
+		if spans != calls || records != calls {
 			return fmt.Errorf("%d calls gave %d spans and %d audit records", calls, spans, records)
 		}
 		return nil
@@ -138,36 +144,18 @@ func TestScale(t *testing.T) {
 		{servers: 100, tenants: 1000, users: 10_000, tokens: 100_000},
 	}
 	upstream := startUpstream(t)
-	var installations []*installation
 	var loads []*load
 	for _, size := range sizes {
-		installations = append(installations, install(t, upstream, size))
-	}
-	for _, in := range installations {
+		in := install(t, upstream, size)
 		loads = append(loads, newLoad(in.process, smallCall, in.callers))
 	}
 	for _, l := range slices.Backward(loads) { // the largest takes so long that the others would be cold again
 		l.warm(t)
 	}
-
-	// The differences are smaller than the machine's drift, so turns are short. All that a gateway does
-	// between its turns counts, or a collection of the larger heap could be missed.
-	const turn = 250 * time.Millisecond
-	time.Sleep(settle)
-	before, calls := make([]time.Duration, len(sizes)), make([]int64, len(sizes))
-	for i, in := range installations {
-		before[i] = cpuOf(in.pid)
-	}
-	for range time.Duration(*rounds) * *roundTime / turn {
-		for _, i := range rand.Perm(len(sizes)) {
-			calls[i] += loads[i].lasting(t, turn)
-		}
-	}
-	time.Sleep(settle)
-	spent := make([]float64, len(sizes))
+	costs := compare(t, loads...)
 	row := table(t, "servers\ttenants\ttokens\tCPU µs\tchange\tMiB")
-	for i, in := range installations {
-		spent[i] = micros(cpuOf(in.pid)-before[i]) / float64(calls[i])
-		row("%d\t%d\t%d\t%.1f\t%+.0f%%\t%.0f", sizes[i].servers, sizes[i].tenants, sizes[i].tokens, spent[i], 100*(spent[i]/spent[0]-1), in.memory("VmRSS"))
+	for i, size := range sizes {
+		row("%d\t%d\t%d\t%.1f\t%+.0f%%\t%.0f", size.servers, size.tenants, size.tokens,
+			costs[i].cpu, 100*(costs[i].cpu/costs[0].cpu-1), loads[i].to.memory("VmRSS"))
 	}
 }

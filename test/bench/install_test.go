@@ -79,6 +79,7 @@ func install(t *testing.T, upstream *process, size size) *installation {
 		"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=http://" + upstream.address + "/v1/traces",
 	}, binary(t), "gateway", "--listen", address, "--public-url", publicURL, "--watch-namespaces", namespace,
 		"--metrics-listen", in.metrics, fmt.Sprint("--profiling=", *profile != ""))
+	in.gateway = in
 	return in
 }
 
@@ -167,6 +168,11 @@ func (in *installation) addCallers(t *testing.T, masterKey, namespace string, si
 		return append(row, "bench", nil)
 	})
 	must(pool.Exec(ctx, `ANALYZE`))
+}
+
+func (in *installation) records(t *testing.T) (count int64) {
+	check(in.db.Pool.QueryRow(t.Context(), `SELECT count(*) FROM audit_log WHERE outcome = 'ok'`).Scan(&count))
+	return count
 }
 
 // allocations returns how many objects the gateway has allocated so far.

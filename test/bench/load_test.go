@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,9 +19,9 @@ import (
 
 const connections = 32
 
-// load is one kind of request from many callers, to one address.
+// load is one kind of request from many callers, to one process.
 type load struct {
-	address  string
+	to       *process
 	requests [][]byte
 	want     []byte
 	turn     atomic.Uint64
@@ -31,8 +30,8 @@ type load struct {
 
 // newLoad sends every proxy the same bytes, tokens included. Only the gateway changes the reply.
 func newLoad(to *process, e exchange, callers []caller) *load {
-	l := &load{address: to.address, want: e.reply}
-	if e.filtered != nil && strings.HasPrefix(to.name, "toolquay") {
+	l := &load{to: to, want: e.reply}
+	if e.filtered != nil && to.gateway != nil {
 		l.want = e.filtered
 	}
 	for _, c := range callers {
@@ -54,7 +53,7 @@ type client struct {
 }
 
 func (l *load) connect() *client {
-	conn := must(net.Dial("tcp", l.address))
+	conn := must(net.Dial("tcp", l.to.address))
 	return &client{load: l, conn: conn, reader: bufio.NewReader(conn)}
 }
 
@@ -84,7 +83,7 @@ func (l *load) flatOut(t *testing.T, more func(calls int64) bool) int64 {
 		clients.Go(func() {
 			for more(calls.Load()) {
 				if err := c.call(); err != nil {
-					t.Errorf("a call to %s failed: %v", l.address, err)
+					t.Errorf("a call to %s failed: %v", l.to.address, err)
 					return
 				}
 				calls.Add(1)
@@ -133,7 +132,7 @@ func (l *load) paced(t *testing.T, interval, duration time.Duration) []time.Dura
 			started := time.Now()
 			c := <-idle
 			if err := c.call(); err != nil {
-				t.Errorf("a call to %s failed: %v", l.address, err)
+				t.Errorf("a call to %s failed: %v", l.to.address, err)
 			}
 			took[i] = time.Since(started)
 			idle <- c

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,7 +22,7 @@ import (
 const loadCore, proxyCore = "0", "1"
 
 var (
-	rounds       = flag.Int("rounds", 5, "how many interleaved rounds each figure is the median of")
+	rounds       = flag.Int("rounds", 5, "how many rounds each load gets")
 	roundTime    = flag.Duration("round", 2*time.Second, "how long a round lasts")
 	floodClients = flag.Int("flood", 6000, "how many clients a flood has")
 	profile      = flag.String("profile", "", "write a CPU profile of the gateway to this file")
@@ -53,16 +52,6 @@ func table(t *testing.T, heading string) (row func(format string, args ...any)) 
 		fmt.Printf("\n%s\n", &text)
 	})
 	return func(format string, args ...any) { fmt.Fprintf(columns, format+"\n", args...) }
-}
-
-// median returns the middle one of what measure says of each result.
-func median[T any](results []T, measure func(T) float64) float64 {
-	values := make([]float64, len(results))
-	for i, result := range results {
-		values[i] = measure(result)
-	}
-	slices.Sort(values)
-	return values[len(values)/2]
 }
 
 func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

@@ -21,7 +21,8 @@ import (
 type process struct {
 	name, address string
 	pid           int
-	extraHeader   string // a line to add to each request
+	extraHeader   string        // a line to add to each request
+	gateway       *installation // nil for any other program
 }
 
 // start runs a command on a core until the test ends, and waits for it to listen if it has an address.
