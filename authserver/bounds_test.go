@@ -6,9 +6,13 @@ import (
 	"net/http"
 	"net/url"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+
+	"github.com/toolquay/toolquay/internal/page/pagetest"
+	"github.com/toolquay/toolquay/internal/store/storetest"
 )
 
 func TestAClientHasAtMostSixteenKeys(t *testing.T) {
@@ -65,4 +69,31 @@ func TestADocumentIsCachedForOneToSixtyMinutes(t *testing.T) {
 		}
 		wantEqual(t, "fetches with "+cacheControl, fmt.Sprint(fetchesAfter(0), fetchesAfter(kept-time.Second), fetchesAfter(time.Second)), "1 1 2")
 	}
+}
+
+func TestAThirdSignInFromOneAddressWaitsForAHashToEnd(t *testing.T) {
+	t.Parallel()
+	databaseURL := storetest.URL(t)
+	synctest.Test(t, func(t *testing.T) {
+		const busy, other = "192.0.2.1", "192.0.2.2"
+		in := install(t, storetest.Open(t, databaseURL))
+		in.oneReplica()
+		signIn := func(address string) <-chan *pagetest.Page {
+			form, answer := pagetest.New(t, network{in: in, address: address}).Get(loginURL), make(chan *pagetest.Page, 1)
+			go func() { answer <- form.SignIn(staffer, thePassword) }()
+			synctest.Wait()
+			return answer
+		}
+		must(in.replicas[0].HoldHash(t.Context(), busy))
+		if len(signIn(busy)) == 0 {
+			t.Fatal("the second sign-in waits")
+		}
+
+		release := must(in.replicas[0].HoldHash(t.Context(), busy))
+		third := signIn(busy)
+		wantEqual(t, "answers to the third", len(third), 0)
+		wantPage(t, <-signIn(other), http.StatusOK, "signed in")
+		release()
+		wantPage(t, <-third, http.StatusOK, "signed in")
+	})
 }

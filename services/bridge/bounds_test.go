@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,6 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolquay/toolquay/internal/bridgeconf"
+	"github.com/toolquay/toolquay/internal/envelope"
+	"github.com/toolquay/toolquay/internal/sse"
 	"github.com/toolquay/toolquay/services/bridge"
 )
 
@@ -60,8 +63,12 @@ func TestStreamsToAnSSEServerAreBounded(t *testing.T) {
 	second.call("session", "").result()
 }
 
+// makeRoom lets a large message reuse the memory of the last. The race detector multiplies that memory
+// and never gives it back, so the tests that call this are not parallel.
+func makeRoom() { runtime.GC() }
+
 func TestAMessagePastTheLimitIsRefused(t *testing.T) {
-	t.Parallel()
+	makeRoom()
 	ann := start(t, fakeConfig("legacy", bridgeconf.Stdio{})).as("ann")
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, ann.url, strings.NewReader(strings.Repeat(" ", 64<<20+1)))
 	request.Header = ann.header
@@ -70,6 +77,45 @@ func TestAMessagePastTheLimitIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	(&reply{t: t, Response: response}).expect(http.StatusRequestEntityTooLarge, "64 MiB")
+}
+
+func TestALinePastTheLimitFailsOnlyItsCall(t *testing.T) {
+	makeRoom()
+	ann := start(t, fakeConfig("legacy", bridgeconf.Stdio{})).as("ann").initialized()
+	pid := ann.call("pid", "").result()
+	ann.call("line", fmt.Sprintf(`"size":%d`, 64<<20+1)).expect(http.StatusOK, `"id":1,`, "larger than the limit of 67108864 bytes")
+	if got := ann.call("pid", "").result(); got != pid {
+		t.Errorf("process %s answers, want %s still", got, pid)
+	}
+}
+
+func TestAnEventPastTheLimitEndsItsSession(t *testing.T) {
+	makeRoom()
+	asked := make(chan envelope.Message, 2)
+	url, _ := upstream(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			body, _ := io.ReadAll(r.Body)
+			if message, _ := envelope.Parse(body); message.IsRequest() {
+				asked <- message
+			}
+			return
+		}
+		w.Header().Set("Content-Type", sse.MediaType)
+		fmt.Fprint(w, "event: endpoint\ndata: /messages\n\n")
+		for http.NewResponseController(w).Flush() == nil {
+			select {
+			case message := <-asked:
+				fmt.Fprint(w, "data: ")
+				writePadded(w, message.ID, map[string]int{envelope.Initialize: 100, envelope.CallTool: 64<<20 + 1}[message.Method])
+				fmt.Fprint(w, "\n\n")
+			case <-r.Context().Done():
+				return
+			}
+		}
+	}))
+	ann := start(t, remoteConfig(bridgeconf.Remote{URL: url, SSE: true})).as("ann").initialized()
+	ann.call("any", "").expect(http.StatusOK, "larger than 64 MiB")
+	ann.call("any", "").expect(http.StatusNotFound)
 }
 
 func TestFiveRedirectsAreFollowed(t *testing.T) {
@@ -88,7 +134,7 @@ func TestFiveRedirectsAreFollowed(t *testing.T) {
 }
 
 func TestADescriptionPastTheLimitIsNotRead(t *testing.T) {
-	t.Parallel()
+	makeRoom()
 	url, _ := upstream(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, strings.Repeat(" ", 32<<20+1))
 	}))
@@ -141,8 +187,8 @@ func TestThirtyTwoProcessesRunByDefault(t *testing.T) {
 }
 
 func TestARemotesAnswerWithoutEndFailsItsCall(t *testing.T) {
-	t.Parallel()
 	for mediaType, opening := range map[string]string{"application/json": "", "text/event-stream": "data: "} {
+		makeRoom()
 		url, _ := upstream(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", mediaType)
 			_, err := io.WriteString(w, opening)

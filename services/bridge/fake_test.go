@@ -2,8 +2,10 @@ package bridge_test
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -47,6 +49,18 @@ func say(format string, args ...any) { fmt.Printf(`{"jsonrpc":"2.0",`+format+"}\
 
 func answer(id json.RawMessage, format string, args ...any) {
 	say(`"result":%s,"id":%s`, fmt.Sprintf(format, args...), id)
+}
+
+// writePadded writes an answer of exactly size bytes, without holding it in memory.
+func writePadded(w io.Writer, id json.RawMessage, size int) {
+	const ending = `"}}`
+	opening := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"text":"`, id)
+	filler := bytes.Repeat([]byte("x"), 64<<10)
+	fmt.Fprint(w, opening)
+	for left := size - len(opening+ending); left > 0; left -= len(filler) {
+		_, _ = w.Write(filler[:min(left, len(filler))])
+	}
+	fmt.Fprint(w, ending)
 }
 
 func (f *fake) serve() {
@@ -106,6 +120,9 @@ func (f *fake) call(message fakeMessage, raw json.RawMessage) {
 		answer(id, `%q`, strings.Join(os.Environ(), " "))
 	case "big":
 		answer(id, `{"id":0,"text":"%s"}`, strings.Repeat("x", arguments.Size))
+	case "line":
+		writePadded(os.Stdout, id, arguments.Size)
+		fmt.Println()
 	case "notify":
 		say(`"method":%q`, arguments.Say)
 		answer(id, `{}`)
