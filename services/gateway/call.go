@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -69,6 +70,8 @@ func (g *Gateway) newCall(r *http.Request) *call {
 
 // serveMCP takes a request to any of a server's endpoints.
 func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, ref catalog.Ref, endpoint site.Endpoint) {
+	g.serving.Add(1)
+	defer g.serving.Add(-1)
 	c := g.newCall(r)
 	defer discardRest(w, r)
 	if !g.origins.allow(w, r) {
@@ -95,13 +98,8 @@ func (g *Gateway) serveMCP(w http.ResponseWriter, r *http.Request, ref catalog.R
 
 // serve is Streamable HTTP.
 func (c *call) serve(w http.ResponseWriter, r *http.Request, endpoint site.Endpoint) error {
-	if err := checkVerb(endpoint, r.Method); err != nil {
-		return err
-	}
-	if err := c.read(w, r); err != nil {
-		return err
-	}
-	if err := c.awaitTurn(); err != nil {
+	// A request that cannot be read waits for its turn too, or a flood of those would go first.
+	if err := cmp.Or(c.read(w, r, endpoint), c.awaitTurn()); err != nil {
 		return err
 	}
 	if err := c.readmit(); err != nil {

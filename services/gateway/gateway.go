@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -83,6 +84,7 @@ type Gateway struct {
 	instruments *instruments
 	recorder    *recorder
 
+	serving        atomic.Int64 // MCP requests
 	pacer          *pace.Pacer
 	calls, streams *capacity.Room
 	userStreams    capacity.Seats

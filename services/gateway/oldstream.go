@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -30,6 +31,12 @@ type oldStream struct {
 
 // holdOldStream serves GET /sse until the client leaves, or must.
 func (c *call) holdOldStream(w http.ResponseWriter) error {
+	if err := c.awaitTurn(); err != nil {
+		return err
+	}
+	if err := c.readmit(); err != nil {
+		return err
+	}
 	c.startSpan()
 	if err := c.authorize(); err != nil {
 		return err
@@ -89,10 +96,7 @@ func (c *call) postToOldStream(w http.ResponseWriter, r *http.Request) {
 
 // accept reads and clears a posted message as part of the stream's MCP session.
 func (s *oldStream) accept(c *call, w http.ResponseWriter, r *http.Request) error {
-	if err := c.readMessage(w, r); err != nil {
-		return err
-	}
-	if err := c.awaitTurn(); err != nil {
+	if err := cmp.Or(c.readMessage(w, r), c.awaitTurn()); err != nil {
 		return err
 	}
 	if err := c.readmit(); err != nil {

@@ -35,7 +35,10 @@ func wrongVerb(allowed string) *refusal {
 }
 
 // read takes in a Streamable HTTP request, and checks that it means only one thing.
-func (c *call) read(w http.ResponseWriter, r *http.Request) error {
+func (c *call) read(w http.ResponseWriter, r *http.Request, endpoint site.Endpoint) error {
+	if err := checkVerb(endpoint, c.verb); err != nil {
+		return err
+	}
 	c.accepts = acceptedForms(c.header["Accept"])
 	c.version = first(c.header, envelope.HeaderVersion)
 	if c.verb != http.MethodPost {

@@ -21,7 +21,7 @@ const (
 	maxRefusedArguments = 4 << 10
 )
 
-// record settles how the call ended, and has it published. Nothing may change the call afterwards.
+// record settles how the call ended, and hands it to the recorder. Nothing may change the call afterwards.
 func (c *call) record(refused *refusal) {
 	if refused != nil && !c.answered {
 		c.outcome, c.errorType = refused.outcome, strconv.Itoa(refused.public.Code)
@@ -42,17 +42,13 @@ func (c *call) record(refused *refusal) {
 	c.recorder.add(c)
 }
 
-// publish gives a call its span, sample, log line and audit record.
-func (c *call) publish() {
+func (c *call) queueRecord() {
 	c.fillEntry()
 	c.entry.Outcome, c.entry.Duration = c.outcome, c.ended.Sub(c.started)
 	if !c.sent && len(c.entry.Arguments) > maxRefusedArguments {
 		c.entry.Arguments = slices.Concat(c.entry.Arguments[:maxRefusedArguments], []byte("…"))
 	}
 	c.config.Audit.Add(c.entry)
-	c.endSpan()
-	c.measure()
-	c.logLine()
 }
 
 // commitStrictRecord makes sure that a strict or approved call is on record before it can run.

@@ -13,8 +13,8 @@ const (
 	maxUnpublished = 1024
 )
 
-// recorder publishes ended calls several at a time. That is a tenth cheaper, since between two single
-// calls the kernel pushes this code out of the CPU's caches.
+// recorder gives ended calls their audit record, span, sample and log line, several at a time. That is
+// a tenth cheaper, since between two single calls the kernel pushes this code out of the CPU's caches.
 type recorder struct {
 	unpublished atomic.Int64
 
@@ -37,7 +37,7 @@ func (r *recorder) add(c *call) {
 	}
 	full := len(r.ended) >= recordBatch
 	r.mu.Unlock()
-	if full || stuck {
+	if full || stuck || len(c.message.Raw) > unitBytes { // a large call must not outlive its room
 		r.flush()
 	}
 }
@@ -47,8 +47,13 @@ func (r *recorder) flush() {
 	batch := r.ended
 	r.ended = make([]*call, 0, recordBatch)
 	r.mu.Unlock()
+	for _, c := range batch { // all before any log line, which could block
+		c.queueRecord()
+	}
 	for _, c := range batch {
-		c.publish()
+		c.endSpan()
+		c.measure()
+		c.logLine()
 	}
 	r.unpublished.Add(-int64(len(batch)))
 }
@@ -57,7 +62,7 @@ func (r *recorder) flush() {
 func (g *Gateway) awaitRecords() {
 	const patience = 3 * time.Second
 	for start := time.Now(); time.Since(start) < patience; time.Sleep(recordDelay) {
-		if g.pacer.Waiting()+g.calls.Used()+g.streams.Used() == 0 && g.recorder.unpublished.Load() == 0 {
+		if g.serving.Load() == 0 && g.calls.Used() == 0 && g.recorder.unpublished.Load() == 0 {
 			return
 		}
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// turnsPerCore makes a round a few milliseconds of work, and keeps its calls in the CPU's caches.
-	turnsPerCore = 32
+	// turnsPerCore makes a round a few milliseconds of work, which is then about the longest that a socket goes unserved.
+	turnsPerCore = 64
 	// unitBytes is how much of a request or reply counts as one more call in flight.
 	unitBytes = 64 << 10
 	shedDelay = time.Second

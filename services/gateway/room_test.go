@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -64,16 +65,19 @@ func TestCallsWaitForTheCPUAndTheOldestAreShed(t *testing.T) {
 		g.do(call).expect(200, done)
 	}
 
-	oldest, newest := make(chan *response), make(chan *response)
-	for i, reply := range []chan *response{oldest, newest} {
+	const newer = 16 // as many as run for each that is refused
+	oldest, others := make(chan *response), make(chan *response)
+	for i, reply := range append([]chan *response{oldest}, slices.Repeat([]chan *response{others}, newer)...) {
 		go func() { reply <- g.do(call) }()
 		eventually(t, "the call to wait", func() bool { return fmt.Sprint(r.samples("toolquay.gateway.waiting")) == fmt.Sprintf("[ %d]", i+1) })
 	}
 	ahead.Store(int64(2 * time.Second))
 	run()
-	(<-newest).expect(200, done)
+	for range newer {
+		(<-others).expect(200, done)
+	}
 	equal(t, "Retry-After", (<-oldest).expect(503, "overloaded").Header.Get("Retry-After"), "1")
-	equal(t, "requests at the pod", len(notes.requests()), turns+1)
+	equal(t, "requests at the pod", len(notes.requests()), turns+newer)
 	r.logged("outcome", "error")
 }
 

@@ -3,7 +3,7 @@
 // Go serves ready sockets in order, so in a flood everything waits behind thousands of them: other
 // tenants' calls, pods' replies and Postgres's answers alike. A Pacer starts only so many calls in
 // each round, and a round lasts until all sockets that were ready at its start have been served.
-// With CPU to spare that takes no time. Without, the excess waits here, where it costs nothing.
+// With CPU to spare that takes no time. Without, the excess waits here, where it costs no CPU.
 package pace
 
 import (
@@ -19,7 +19,7 @@ const (
 	patience = time.Second
 	// turnsPerRefusal rations refusals. Each is recorded and answered, at over half the cost of a
 	// call, so a flood that ignores them could otherwise leave no CPU for anything else.
-	turnsPerRefusal = 10
+	turnsPerRefusal = 16
 	// maxWaiting is the length of all lines together. None grows longer than what is left of it.
 	maxWaiting = 16_384
 )
@@ -45,6 +45,7 @@ type line struct {
 	tenant  string
 	waiters list.List // of *waiter, the oldest first
 	place   *list.Element
+	turns   int // since its last refusal
 }
 
 type waiter struct {
@@ -69,11 +70,12 @@ func (p *Pacer) Wait(ctx context.Context, tenant string) error {
 	if l == nil {
 		l = &line{tenant: tenant}
 	}
-	if l.waiters.Len() >= maxWaiting-p.waiting {
-		return ErrBehind
-	}
 	w := &waiter{since: p.now(), verdict: make(chan error, 1)}
-	defer p.leave(l, p.join(l, w))
+	if l.waiters.Len() < maxWaiting-p.waiting {
+		defer p.leave(l, p.join(l, w))
+	} else { // refused at once, it would be back at once
+		time.AfterFunc(patience, func() { w.verdict <- ErrBehind })
+	}
 
 	p.mu.Unlock()
 	defer p.mu.Lock()
@@ -118,14 +120,15 @@ func (p *Pacer) startRound() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.turns = p.perRound
-	refusals, overdue := p.perRound/turnsPerRefusal, p.now().Add(-patience)
+	overdue := p.now().Add(-patience)
 	for p.turns > 0 && p.waiting > 0 {
 		l := p.rota.Front().Value.(*line)
 		p.rota.MoveToBack(l.place)
 		p.takeTurn()
 		p.answer(l, l.waiters.Back(), nil)
-		if oldest := l.waiters.Front(); oldest != nil && refusals > 0 && oldest.Value.(*waiter).since.Before(overdue) {
-			refusals--
+		l.turns++
+		if oldest := l.waiters.Front(); oldest != nil && l.turns >= turnsPerRefusal && oldest.Value.(*waiter).since.Before(overdue) {
+			l.turns = 0
 			p.answer(l, oldest, ErrBehind)
 		}
 	}

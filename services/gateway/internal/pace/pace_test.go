@@ -71,17 +71,18 @@ func TestTenantsTakeTurnsWithTheirNewestCalls(t *testing.T) {
 	})
 }
 
-func TestOnlyOverdueCallsAreRefusedAndOnlyAFewEachRound(t *testing.T) {
+func TestOnlyOverdueCallsAreRefusedAndOnlyAFewOfEachTenant(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCrowd(t, 2*turnsPerRefusal)
 		c.call("loud", 100)
+		c.call("noisy", 100)
 		time.Sleep(patience)
 		if _, refused := c.round(); refused != nil {
 			t.Errorf("refused %v, which were not overdue", refused)
 		}
 		c.call("quiet", 1)
 		time.Sleep(2 * patience)
-		if started, refused := c.round(); fmt.Sprint(refused) != "[loud0 loud1]" || !slices.Contains(started, "quiet0") {
+		if started, refused := c.round(); fmt.Sprint(refused) != "[loud0 noisy0]" || !slices.Contains(started, "quiet0") {
 			t.Errorf("started %v and refused %v", started, refused)
 		}
 	})
@@ -95,7 +96,9 @@ func TestNoLineOutgrowsTheRoomThatIsLeft(t *testing.T) {
 			for range want - 1 {
 				c.join(l, new(waiter))
 			}
-			if c.call(l.tenant, 2); l.waiters.Len() != want || len(c.refused) != i+1 {
+			c.call(l.tenant, 2)
+			time.Sleep(patience)
+			if synctest.Wait(); l.waiters.Len() != want || len(c.refused) != i+1 {
 				t.Errorf("%d calls of %s wait, want %d; refused: %v", l.waiters.Len(), l.tenant, want, c.refused)
 			}
 		}
