@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,6 +70,9 @@ func (p *process) startGateway(flags *gatewayFlags, config gateway.Config) (http
 	}
 	p.Go(front.Run)
 	p.fastLane = true
+	// Pages that are never touched take no memory, but they make the collector of a small heap run less often.
+	ballast := make([]byte, 8<<20)
+	p.Defer(func() { runtime.KeepAlive(ballast) })
 	return front, nil
 }
 

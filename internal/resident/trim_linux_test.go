@@ -19,11 +19,15 @@ func TestTrimUnmapsTheProgramWhichGoesOnRunning(t *testing.T) {
 	}
 }
 
-func mappedKiB(t *testing.T) (size int) {
+func mappedKiB(t *testing.T) (total int) {
 	status, err := os.ReadFile("/proc/self/status")
-	_, value, _ := strings.Cut(string(status), "RssFile:")
-	if _, scanErr := fmt.Sscan(value, &size); scanErr != nil {
-		t.Fatal(err, scanErr)
+	for _, field := range []string{"RssFile:", "RssShmem:"} { // a file on tmpfs counts as the second
+		var size int
+		_, value, _ := strings.Cut(string(status), field)
+		if _, scanErr := fmt.Sscan(value, &size); scanErr != nil {
+			t.Fatal(err, scanErr)
+		}
+		total += size
 	}
-	return size
+	return total
 }
