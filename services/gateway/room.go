@@ -15,7 +15,7 @@ import (
 
 const (
 	// turnsPerCore makes a round a few milliseconds of work, which is then about the longest that a socket goes unserved.
-	turnsPerCore = 64
+	turnsPerCore = 32
 	// unitBytes is how much of a request or reply counts as one more call in flight.
 	unitBytes = 64 << 10
 	shedDelay = time.Second

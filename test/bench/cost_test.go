@@ -74,7 +74,11 @@ func TestCost(t *testing.T) {
 				newLoad(upstream, e, in.callers), newLoad(nginx, e, in.callers), newLoad(traefik, e, in.callers),
 				newLoad(in.process, e, in.callers), newLoad(withoutLane.process, e, withoutLane.callers),
 			}
-			calls += loads[3].warm(t) + loads[4].warm(t)
+			for _, l := range loads { // a round that is not measured lets each heap grow to its size
+				if warmed := l.warm(t) + l.lasting(t, *roundTime); l.to.gateway != nil {
+					calls += warmed
+				}
+			}
 			costs := compare(t, loads...)
 			calls += costs[3].calls + costs[4].calls
 
