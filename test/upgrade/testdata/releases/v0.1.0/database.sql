@@ -25,6 +25,7 @@ END $$;
 CREATE FUNCTION public.count_usage() RETURNS trigger
     LANGUAGE plpgsql
     SET jit TO 'off'
+    SET enable_seqscan TO 'off'
     AS $$
 BEGIN
     WITH batch AS (
@@ -121,6 +122,7 @@ BEGIN
 END $$;
 CREATE FUNCTION public.take_calls(ends timestamp with time zone[], keys bytea[], caps bigint[], owed bigint[], used bigint[], wanted bigint[], for_one_call boolean) RETURNS TABLE(ordinal bigint, granted bigint, total bigint)
     LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
     AS $$
 BEGIN
     -- Make or lock the rows, all replicas in the same order.
@@ -128,19 +130,18 @@ BEGIN
     ON CONFLICT (ends_at, key) DO UPDATE SET taken = 0 WHERE false;
     RETURN QUERY
     WITH asked AS (
-        SELECT r.*, greatest(r.cap - c.taken - r.debt, 0) AS room
-        FROM unnest(ends, keys, caps, owed, used, wanted) WITH ORDINALITY r (ends_at, key, cap, debt, calls, want, n)
-        JOIN limit_counters c USING (ends_at, key)
+        SELECT r.*, c.*, greatest(r.cap - c.taken - r.debt, 0) AS room
+        FROM unnest(ends, keys, caps, owed, used, wanted) WITH ORDINALITY r (ends_at, key, cap, debt, calls, want, n),
+        LATERAL (SELECT taken, spent FROM limit_counters WHERE (ends_at, key) = (r.ends_at, r.key) LIMIT 1) c
     ), shared AS (
         SELECT *, CASE WHEN for_one_call AND min(room) OVER () = 0 THEN 0 ELSE least(want, (room + 1) / 2) END AS share
         FROM asked
+    ), booked AS (
+        INSERT INTO limit_counters (ends_at, key, taken, spent)
+        SELECT ends_at, key, taken + debt + share, spent + calls + CASE WHEN for_one_call THEN share ELSE 0 END FROM shared
+        ON CONFLICT (ends_at, key) DO UPDATE SET taken = excluded.taken, spent = excluded.spent, updated_at = now()
     )
-    UPDATE limit_counters c SET
-        taken = c.taken + s.debt + s.share,
-        spent = c.spent + s.calls + CASE WHEN for_one_call THEN s.share ELSE 0 END,
-        updated_at = now()
-    FROM shared s WHERE (c.ends_at, c.key) = (s.ends_at, s.key)
-    RETURNING s.n, s.share, c.taken;
+    SELECT n, share, taken + debt + share FROM shared;
 END $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
@@ -452,35 +453,35 @@ CREATE TABLE public.users (
     CONSTRAINT users_check CHECK (((issuer = ''::text) OR (password_hash = ''::text)))
 );
 ALTER TABLE ONLY public.audit_records ATTACH PARTITION public.audit_records_20261226 FOR VALUES FROM ('2026-12-26 00:00:00+00') TO ('2026-12-27 00:00:00+00');
-INSERT INTO public.access_changes VALUES (0, 'start', '', '2026-12-26 08:39:38.027978+00');
-INSERT INTO public.access_changes VALUES (1, 'tenant', 'acme', '2026-12-26 08:39:38.397984+00');
-INSERT INTO public.access_changes VALUES (2, 'tenant', 'closed', '2026-12-26 08:39:38.403903+00');
-INSERT INTO public.access_changes VALUES (3, 'revocation', '7c4cae40-b969-4de5-9a6e-d39327fc2aed', '2026-12-26 08:39:38.589088+00');
-INSERT INTO public.approvals VALUES ('J3DHPHYBKG4M2ITRK6LDC4MIK6', 'acme', '4e13b367-67c7-4e73-98bc-4d6f5191f2b5', '\x11d69e5b8c387f6b881588b140962f8c8908b23ef0e86bdf8ec1ac206023c88f', 'support@acme.example', '4e13b367-67c7-4e73-98bc-4d6f5191f2b5', '01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', 'mcp-client', 'default/shop', 'calc_refund', '\x7b226f726465725f6964223a224f52442d31303031222c22726561736f6e223a22497420617272697665642062726f6b656e3a20e7a0b4e68d9f227d', '{}', 'approved', 'support@acme.example', '2026-12-26 08:39:38.800921+00', '2026-12-29 08:39:38.820208+00');
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:39:38.769046+00', 8095703330041860, 'acme', '891aa8da-31ce-435a-91ed-b0c631bc9d33', '891aa8da-31ce-435a-91ed-b0c631bc9d33', '', 'default/weather', 'tools/call', 'get_weather', 'ok', 3842, 'b387e50c13fda921a15a4151c7738d7b', '', '', 758);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:39:38.77332+00', 8095703330041861, 'acme', 'support@acme.example', '01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 6881, '74f527141950b48ddd529000f5e5a3df', '', '{"order_id":"ORD-1001"}', 758);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:39:38.810924+00', 7301536889801283827, 'acme', 'support@acme.example', '01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', 'mcp-client', 'default/shop', 'approvals/decide', 'calc_refund', 'pending', 0, '', 'support@acme.example', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 761);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:39:38.780752+00', 8095703330041862, 'acme', 'support@acme.example', '01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 12773, 'e77b684eab7d048e8a5d6f0b8d4d06ab', '', '{"order_id":"ORD-1001"}', 764);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:39:38.794059+00', 8095703330041863, 'acme', 'support@acme.example', '01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'limited', 88, '6b5949651b3a7c64d18b3409a38fdb3d', '', '{"order_id":"ORD-1001"}', 764);
-INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 08:39:38.794736+00', 8095703330041864, 'acme', 'support@acme.example', '01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', 'mcp-client', 'default/shop', 'tools/call', 'calc_refund', 'pending', 9778, '07fd3bc921781b9af33836c2cf1459f1', '', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 764);
-INSERT INTO public.authorization_codes VALUES ('\xa12958fc38fcc5f6ef85e81c55b07b6d60a556f01a321e13380b2d9661cb738a', 'mcp-client', '4e13b367-67c7-4e73-98bc-4d6f5191f2b5', '01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', 'http://localhost:3000/callback', '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 08:39:38.720407+00', '2026-12-26 08:49:38.678914+00');
-INSERT INTO public.browser_sessions VALUES ('\xfa41531c2529eaef4cb1a73e0a1874b844088919674f740d69e1006cccd90f70', '4e13b367-67c7-4e73-98bc-4d6f5191f2b5', '2026-12-29 08:39:38.820208+00');
-INSERT INTO public.client_descriptions VALUES ('5CJMJIFJZH7PHU44ZGL6GPCLBI', '', '', '0001-01-01 00:00:00+00', '0001-01-01 00:00:00+00', '2026-12-29 08:39:38.820208+00');
-INSERT INTO public.clients VALUES ('c57b7b74-aeb2-4ba4-93bb-c3bc2b110824', 'acme', 'admin', 'Nightly job', '$sha256$CDgq8qraEntfV3NlLkXyXGGUcRtwU9oOATJNDn9h4AM', '{}', '{client_credentials}', false, '2026-12-26 08:39:38.570759+00');
-INSERT INTO public.clients VALUES ('5CJMJIFJZH7PHU44ZGL6GPCLBI', NULL, 'registration', 'Editor', '$sha256$no+O/Yr9uQAcSi9em4CtQ/0v4AKvsmoBS0Ygtxw5PRw', '{http://localhost:3000/callback}', '{authorization_code}', false, '2026-12-26 08:39:38.573262+00');
-INSERT INTO public.clients VALUES ('mcp-client', NULL, 'admin', 'Demo client', '$argon2id$v=19$m=19456,t=2,p=1$8sSNBEjGWBvhUnYPJ535Ww$W+dTAgjk/WjoqPMmmaCXyY8cNHln+uyzY9BKbg6bq+s', '{http://localhost:3000/callback}', '{authorization_code,refresh_token}', true, '2026-12-26 08:39:38.211703+00');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-26 08:39:38.394778+00', 'acme', 'admin-token', 'tenant.update', 'acme', 'domains, labels', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-26 08:39:38.403327+00', 'closed', 'admin-token', 'tenant.create', 'closed', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-26 08:39:38.499139+00', 'acme', 'admin-token', 'user.create', 'support@acme.example', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-26 08:39:38.557954+00', 'acme', 'admin-token', 'user.create', 'former@acme.example', '', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-26 08:39:38.564444+00', 'acme', 'admin-token', 'idp.create', 'acme-login', 'https://login.acme.example', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-26 08:39:38.572021+00', 'acme', 'admin-token', 'client.create', 'c57b7b74-aeb2-4ba4-93bb-c3bc2b110824', 'Nightly job', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-26 08:39:38.578461+00', 'acme', 'admin-token', 'key.create', '891aa8da-31ce-435a-91ed-b0c631bc9d33', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-26 08:39:38.582096+00', 'acme', 'admin-token', 'key.create', 'ec899a78-5268-4038-aed2-d134c0b0c8d6', 'default/weather, support@acme.example', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-26 08:39:38.58381+00', 'acme', 'admin-token', 'key.create', 'f6146cfd-1b0a-4d76-9cf5-c8524111a84e', 'bundles/default/support, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-26 08:39:38.585326+00', 'acme', 'admin-token', 'key.create', '7c4cae40-b969-4de5-9a6e-d39327fc2aed', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-26 08:39:38.588538+00', 'acme', 'admin-token', 'key.delete', '7c4cae40-b969-4de5-9a6e-d39327fc2aed', 'default/weather, no user', '127.0.0.1');
-INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-26 08:39:38.672143+00', 'acme', 'support@acme.example', 'signin.ok', 'password', '', '127.0.0.1');
+INSERT INTO public.access_changes VALUES (0, 'start', '', '2026-12-26 12:03:40.782752+00');
+INSERT INTO public.access_changes VALUES (1, 'tenant', 'acme', '2026-12-26 12:03:41.103591+00');
+INSERT INTO public.access_changes VALUES (2, 'tenant', 'closed', '2026-12-26 12:03:41.107377+00');
+INSERT INTO public.access_changes VALUES (3, 'revocation', 'a2a1ee52-3a1d-45e5-8db5-997afa51496c', '2026-12-26 12:03:41.261888+00');
+INSERT INTO public.approvals VALUES ('JELBZKS3PQPVSHNRVAD5OVPB2C', 'acme', '61cc9d12-776e-408e-b1a9-4d2238dc1fad', '\x11d69e5b8c387f6b881588b140962f8c8908b23ef0e86bdf8ec1ac206023c88f', 'support@acme.example', '61cc9d12-776e-408e-b1a9-4d2238dc1fad', 'debb529c-84c4-4ae1-b075-6b92054e90ca', 'mcp-client', 'default/shop', 'calc_refund', '\x7b226f726465725f6964223a224f52442d31303031222c22726561736f6e223a22497420617272697665642062726f6b656e3a20e7a0b4e68d9f227d', '{}', 'approved', 'support@acme.example', '2026-12-26 12:03:41.428946+00', '2026-12-29 12:03:41.456924+00');
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 12:03:41.436017+00', -8841665127617471298, 'acme', 'support@acme.example', 'debb529c-84c4-4ae1-b075-6b92054e90ca', 'mcp-client', 'default/shop', 'approvals/decide', 'calc_refund', 'pending', 0, '', 'support@acme.example', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 759);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 12:03:41.412551+00', 2417494059118395291, 'acme', '54a2e283-39aa-4add-902f-484dd239a548', '54a2e283-39aa-4add-902f-484dd239a548', '', 'default/weather', 'tools/call', 'get_weather', 'ok', 3847, '595d04234edd92acfab2dac7d31f0bb7', '', '', 762);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 12:03:41.416722+00', 2417494059118395290, 'acme', 'support@acme.example', 'debb529c-84c4-4ae1-b075-6b92054e90ca', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 7126, 'd8771325bc9afda20d601582f260a3b1', '', '{"order_id":"ORD-1001"}', 762);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 12:03:41.424344+00', 2417494059118395292, 'acme', 'support@acme.example', 'debb529c-84c4-4ae1-b075-6b92054e90ca', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'ok', 2154, 'b7a47957f4012c148245e225dd99be18', '', '{"order_id":"ORD-1001"}', 762);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 12:03:41.426972+00', 2417494059118395293, 'acme', 'support@acme.example', 'debb529c-84c4-4ae1-b075-6b92054e90ca', 'mcp-client', 'default/shop', 'tools/call', 'query_order', 'limited', 85, '8f0ef1d3dad875c64c9a9a3c52a5f95e', '', '{"order_id":"ORD-1001"}', 762);
+INSERT INTO public.audit_records_20261226 VALUES ('2026-12-26 12:03:41.42728+00', 2417494059118395294, 'acme', 'support@acme.example', 'debb529c-84c4-4ae1-b075-6b92054e90ca', 'mcp-client', 'default/shop', 'tools/call', 'calc_refund', 'pending', 3844, 'b183253ea4fb7e89338648f83509db71', '', '{"order_id":"ORD-1001","reason":"It arrived broken: 破损"}', 762);
+INSERT INTO public.authorization_codes VALUES ('\x622c50051d4700e6635afb24370391ab0693286ae3a00d6cc0bb7c5315d3e15b', 'mcp-client', '61cc9d12-776e-408e-b1a9-4d2238dc1fad', 'debb529c-84c4-4ae1-b075-6b92054e90ca', 'http://localhost:3000/callback', '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 12:03:41.385524+00', '2026-12-26 12:13:41.346835+00');
+INSERT INTO public.browser_sessions VALUES ('\xbee65a9a6a2bf824259a2915ff344c93e0cb9b7fb5389281b38c3f3d594ea798', '61cc9d12-776e-408e-b1a9-4d2238dc1fad', '2026-12-29 12:03:41.456924+00');
+INSERT INTO public.client_descriptions VALUES ('AJDKBBAFXOP4GUPDGOCVWUTOZF', '', '', '0001-01-01 00:00:00+00', '0001-01-01 00:00:00+00', '2026-12-29 12:03:41.456924+00');
+INSERT INTO public.clients VALUES ('ad42f50c-0d66-42c2-a372-e3b76bb49263', 'acme', 'admin', 'Nightly job', '$sha256$Fz6yF2eOlsiAZV8Wn2L5OjqEAcJD5z05dgnv67cDcj4', '{}', '{client_credentials}', false, '2026-12-26 12:03:41.240649+00');
+INSERT INTO public.clients VALUES ('AJDKBBAFXOP4GUPDGOCVWUTOZF', NULL, 'registration', 'Editor', '$sha256$Q11ZlrOsH7bsnCz1R02fbP0l5is0E8tl+vcUu88jxI8', '{http://localhost:3000/callback}', '{authorization_code}', false, '2026-12-26 12:03:41.243808+00');
+INSERT INTO public.clients VALUES ('mcp-client', NULL, 'admin', 'Demo client', '$argon2id$v=19$m=19456,t=2,p=1$wwqRmE3/ZOhw/paMAiyFew$Drem2U70UOfU+uC5VnVDMJNDK7a7JOT5F1u4rzGXMtA', '{http://localhost:3000/callback}', '{authorization_code,refresh_token}', true, '2026-12-26 12:03:40.934512+00');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-26 12:03:41.101462+00', 'acme', 'admin-token', 'tenant.update', 'acme', 'domains, labels', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-26 12:03:41.10682+00', 'closed', 'admin-token', 'tenant.create', 'closed', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-26 12:03:41.175458+00', 'acme', 'admin-token', 'user.create', 'support@acme.example', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-26 12:03:41.226498+00', 'acme', 'admin-token', 'user.create', 'former@acme.example', '', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-26 12:03:41.233069+00', 'acme', 'admin-token', 'idp.create', 'acme-login', 'https://login.acme.example', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-26 12:03:41.242206+00', 'acme', 'admin-token', 'client.create', 'ad42f50c-0d66-42c2-a372-e3b76bb49263', 'Nightly job', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-26 12:03:41.252742+00', 'acme', 'admin-token', 'key.create', '54a2e283-39aa-4add-902f-484dd239a548', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-26 12:03:41.256128+00', 'acme', 'admin-token', 'key.create', 'b8ea4f60-f013-44ed-8653-863d22a715e7', 'default/weather, support@acme.example', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-26 12:03:41.257767+00', 'acme', 'admin-token', 'key.create', '0de3f4bc-d19e-4d1e-8142-5efb353c79fa', 'bundles/default/support, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-26 12:03:41.259008+00', 'acme', 'admin-token', 'key.create', 'a2a1ee52-3a1d-45e5-8db5-997afa51496c', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-26 12:03:41.261336+00', 'acme', 'admin-token', 'key.delete', 'a2a1ee52-3a1d-45e5-8db5-997afa51496c', 'default/weather, no user', '127.0.0.1');
+INSERT INTO public.events OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-26 12:03:41.337819+00', 'acme', 'support@acme.example', 'signin.ok', 'password', '', '127.0.0.1');
 INSERT INTO public.example_orders VALUES ('default', 'ORD-1001', 'Wireless headphones', 'shipped', 19900, 'CNY', 2, false);
 INSERT INTO public.example_orders VALUES ('default', 'ORD-1002', 'Desk lamp', 'pending', 8850, 'CNY', 0, false);
 INSERT INTO public.example_orders VALUES ('default', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
@@ -490,60 +491,60 @@ INSERT INTO public.example_orders VALUES ('acme', 'ORD-1002', 'Desk lamp', 'pend
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1003', 'Electric kettle', 'delivered', 30000, 'CNY', 73, false);
 INSERT INTO public.example_orders VALUES ('acme', 'ORD-1004', 'Engraved fountain pen', 'delivered', 52000, 'CNY', 3, true);
 INSERT INTO public.example_orders VALUES ('globex', 'ORD-2001', 'Standing desk', 'shipped', 129900, 'CNY', 1, false);
-INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-26 08:39:37.979759');
-INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-26 08:39:37.989915');
-INSERT INTO public.goose_db_version VALUES (3, 2, true, '2026-12-26 08:39:38.012569');
-INSERT INTO public.goose_db_version VALUES (4, 3, true, '2026-12-26 08:39:38.037245');
-INSERT INTO public.goose_db_version VALUES (5, 4, true, '2026-12-26 08:39:38.059811');
-INSERT INTO public.goose_db_version VALUES (6, 5, true, '2026-12-26 08:39:38.067829');
-INSERT INTO public.goose_db_version VALUES (7, 6, true, '2026-12-26 08:39:38.085003');
-INSERT INTO public.goose_db_version VALUES (8, 7, true, '2026-12-26 08:39:38.089738');
-INSERT INTO public.identity_providers VALUES ('acme-login', 'acme', 'https://login.acme.example', 'toolquay', '\x92b23bd943eed03debc199edb8c32e302adb6f7438379ce5acb95508e744ca056f40b239cb36a7819f3ec0474226ccd6dcc08463c6288579dbdafe794a7c995c1c', '{sso.acme.example}', '', 'roles', false, false, true, '2026-12-26 08:39:38.562165+00');
-INSERT INTO public.limit_counters VALUES ('2027-01-01 00:00:00+00', '\x8b91012f51750fd02d180ad17aaf55cc', 2, 2, '2026-12-26 08:39:38.780963+00');
-INSERT INTO public.limit_counters VALUES ('2026-12-26 08:40:00+00', '\xb41e24920d1fc3cc9e84537ec6252135', 1, 1, '2026-12-26 08:39:38.824178+00');
-INSERT INTO public.refresh_tokens VALUES ('\x9068669820392f6bf30114f1e085eafa9e93243cc347d9260586bf12514111d0', '01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', NULL, '2027-01-25 08:39:38.720407+00');
-INSERT INTO public.sessions VALUES ('6e60cb95-9dba-4a00-a36f-7c766fc9c321', 'acme', 'bd74b71e-8bd9-4299-b93c-48a98f6dfcb7', NULL, '\x2879cdceb0f2feb55ff4443daa1bbdd7b64c077c7352a0d98de3488ccd738878', 'demo', 'default/weather', '{read:weather}', NULL, '2026-12-26 08:39:38.227116+00', NULL);
-INSERT INTO public.sessions VALUES ('891aa8da-31ce-435a-91ed-b0c631bc9d33', 'acme', NULL, NULL, '\xbc501c915256ac502a920595887399d0ecbb80e3ef00fefb538e04315375c59e', 'Reports', 'default/weather', '{read:weather}', NULL, '2026-12-26 08:39:38.577637+00', NULL);
-INSERT INTO public.sessions VALUES ('ec899a78-5268-4038-aed2-d134c0b0c8d6', 'acme', '4e13b367-67c7-4e73-98bc-4d6f5191f2b5', NULL, '\xdd1ed264beb78bb1d4975621a904132a51561a9e5f690ec895b98452abb11cd2', '', 'default/weather', '{read:weather}', '{get_weather}', '2026-12-26 08:39:38.581109+00', '2027-01-25 08:39:38.581109+00');
-INSERT INTO public.sessions VALUES ('f6146cfd-1b0a-4d76-9cf5-c8524111a84e', 'acme', NULL, NULL, '\x0e68d641bc10bbf550a6be85247ac15d43cb90b945096085a855f95a81e7423f', '', 'bundles/default/support', '{shop/read:orders,weather/read:weather}', NULL, '2026-12-26 08:39:38.583482+00', NULL);
-INSERT INTO public.sessions VALUES ('01971ad7-0996-4b36-8b0d-cbc62c2d3ab8', 'acme', '4e13b367-67c7-4e73-98bc-4d6f5191f2b5', 'mcp-client', NULL, '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 08:39:38.720407+00', '2027-03-26 08:39:38.720407+00');
-INSERT INTO public.signing_keys VALUES (1, '\x2e16218729dadb4a121aa41ae2889a480530d52933bdc69c20ba22e5fc6ea425d38438ede7fdf4cf65c86c2a45d88969208265b6ca135d11283a46b69e7d0d842e1a683ed23bc37e', '\x4c5690883e1e8c346cb23f023e1febb8b2988f587fc4ddd936213925d9852843', '2026-12-26 08:39:38.10073+00');
+INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-26 12:03:40.743747');
+INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-26 12:03:40.750172');
+INSERT INTO public.goose_db_version VALUES (3, 2, true, '2026-12-26 12:03:40.779286');
+INSERT INTO public.goose_db_version VALUES (4, 3, true, '2026-12-26 12:03:40.789528');
+INSERT INTO public.goose_db_version VALUES (5, 4, true, '2026-12-26 12:03:40.808907');
+INSERT INTO public.goose_db_version VALUES (6, 5, true, '2026-12-26 12:03:40.811676');
+INSERT INTO public.goose_db_version VALUES (7, 6, true, '2026-12-26 12:03:40.825267');
+INSERT INTO public.goose_db_version VALUES (8, 7, true, '2026-12-26 12:03:40.828359');
+INSERT INTO public.identity_providers VALUES ('acme-login', 'acme', 'https://login.acme.example', 'toolquay', '\x0d1d97f0dd91125548d543da682bc2a22e91a44be7657ddcd9a3f61099e66918e6bbd85f66e0344b0053a46eb0118152bd74f08a419ec6c173a2039685a4f12c52', '{sso.acme.example}', '', 'roles', false, false, true, '2026-12-26 12:03:41.230684+00');
+INSERT INTO public.limit_counters VALUES ('2027-01-01 00:00:00+00', '\x8b91012f51750fd02d180ad17aaf55cc', 2, 2, '2026-12-26 12:03:41.424569+00');
+INSERT INTO public.limit_counters VALUES ('2026-12-26 12:04:00+00', '\xd8257b18b73143d67f9f7f35d3895400', 1, 1, '2026-12-26 12:03:41.460376+00');
+INSERT INTO public.refresh_tokens VALUES ('\xe28584a8b429486c61a8f815d703232cbf3720d57641a774095a7f07766fc7f8', 'debb529c-84c4-4ae1-b075-6b92054e90ca', NULL, '2027-01-25 12:03:41.385524+00');
+INSERT INTO public.sessions VALUES ('3f605e67-1896-4395-b7bc-f25cbd26902a', 'acme', '69938723-d701-49a3-96f6-1e7a414310b8', NULL, '\x301b852e4dbd7c0ecf9aa1b4599b695a577ee8941a27c322dd8e014dfa90f763', 'demo', 'default/weather', '{read:weather}', NULL, '2026-12-26 12:03:40.945462+00', NULL);
+INSERT INTO public.sessions VALUES ('54a2e283-39aa-4add-902f-484dd239a548', 'acme', NULL, NULL, '\x07bdd7a8f0bcf754c534e7ea588a71379ae40cba08203268f73d26820b41d7c8', 'Reports', 'default/weather', '{read:weather}', NULL, '2026-12-26 12:03:41.252264+00', NULL);
+INSERT INTO public.sessions VALUES ('b8ea4f60-f013-44ed-8653-863d22a715e7', 'acme', '61cc9d12-776e-408e-b1a9-4d2238dc1fad', NULL, '\xf4d066aeacd1ee36fe77dafd8ed6b6b997731a30d5df2c3ffb5aa3a3f6360921', '', 'default/weather', '{read:weather}', '{get_weather}', '2026-12-26 12:03:41.255081+00', '2027-01-25 12:03:41.255081+00');
+INSERT INTO public.sessions VALUES ('0de3f4bc-d19e-4d1e-8142-5efb353c79fa', 'acme', NULL, NULL, '\x48c53118ee1e6ac8751e7b5d21a867861233ae4456325122c25e551245e315c7', '', 'bundles/default/support', '{shop/read:orders,weather/read:weather}', NULL, '2026-12-26 12:03:41.257492+00', NULL);
+INSERT INTO public.sessions VALUES ('debb529c-84c4-4ae1-b075-6b92054e90ca', 'acme', '61cc9d12-776e-408e-b1a9-4d2238dc1fad', 'mcp-client', NULL, '', 'default/shop', '{read:orders,write:refunds}', NULL, '2026-12-26 12:03:41.385524+00', '2027-03-26 12:03:41.385524+00');
+INSERT INTO public.signing_keys VALUES (1, '\x32697415ff59904a9536176b17a289eaa76fe01fc9a816fe09ea432f60aeb59e18faf8c01afaf7fbccc06f472f54552809af9b73d83d455cff49e7e425c45b26d683a60840b1fdba', '\x4c5690883e1e8c346cb23f023e1febb8b2988f587fc4ddd936213925d9852843', '2026-12-26 12:03:40.833922+00');
 INSERT INTO public.tenant_domains VALUES ('sso.acme.example', 'acme');
-INSERT INTO public.tenants VALUES ('default', '{}', false, '2026-12-26 08:39:37.989915+00');
-INSERT INTO public.tenants VALUES ('globex', '{}', false, '2026-12-26 08:39:38.211703+00');
-INSERT INTO public.tenants VALUES ('acme', '{"plan": "pro"}', false, '2026-12-26 08:39:38.211703+00');
-INSERT INTO public.tenants VALUES ('closed', '{}', true, '2026-12-26 08:39:38.399862+00');
-INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/weather', 'get_weather', 'ok', 1);
+INSERT INTO public.tenants VALUES ('default', '{}', false, '2026-12-26 12:03:40.750172+00');
+INSERT INTO public.tenants VALUES ('globex', '{}', false, '2026-12-26 12:03:40.934512+00');
+INSERT INTO public.tenants VALUES ('acme', '{"plan": "pro"}', false, '2026-12-26 12:03:40.934512+00');
+INSERT INTO public.tenants VALUES ('closed', '{}', true, '2026-12-26 12:03:41.104987+00');
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'calc_refund', 'pending', 1);
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'query_order', 'limited', 1);
 INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/shop', 'query_order', 'ok', 2);
-INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/weather', 'ok', 1);
-INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/weather', 'ok', 1);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', '', 'default/weather', 'ok', 1);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', 'default/weather', 'ok', 1);
+INSERT INTO public.usage_daily VALUES ('2026-12-26', 'acme', 'default/weather', 'get_weather', 'ok', 1);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/shop', 'limited', 1);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/shop', 'ok', 2);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', '', 'default/weather', 'ok', 1);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', '', 'limited', 1);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', '', 'ok', 3);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', '', 'pending', 1);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/shop', 'limited', 1);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/shop', 'ok', 2);
 INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/shop', 'pending', 1);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', '', 'default/shop', 'limited', 1);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', '', 'default/shop', 'ok', 2);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', '', 'default/shop', 'pending', 1);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', '', 'limited', 1);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', '', 'ok', 3);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', '', 'pending', 1);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', 'default/shop', 'limited', 1);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', 'default/shop', 'ok', 2);
-INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 08:00:00+00', 'acme', 'default/shop', 'pending', 1);
-INSERT INTO public.users VALUES ('4e13b367-67c7-4e73-98bc-4d6f5191f2b5', 'acme', 'support@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$/LtK+zHUUy5B/XwE58Hu4A$zhyPkGSu1NMGmp2fUQyCREokM7CsQXRU1k6D7H2HfbU', '', '', '{support}', true, false, false, '2026-12-26 08:39:38.49561+00');
-INSERT INTO public.users VALUES ('65037ece-3137-47c7-a5d4-35bdd167b8be', 'acme', 'former@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$UMTvCfUwXhCD8D+QzCIdwQ$C3sXbycr7jcvDSm3mRkPP7a2CWNDO0SrJa91FijzmU4', '', '', '{}', false, false, true, '2026-12-26 08:39:38.556922+00');
-INSERT INTO public.users VALUES ('bd74b71e-8bd9-4299-b93c-48a98f6dfcb7', 'acme', 'demo@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$8sSNBEjGWBvhUnYPJ535Ww$W+dTAgjk/WjoqPMmmaCXyY8cNHln+uyzY9BKbg6bq+s', '', '', '{}', true, false, false, '2026-12-26 08:39:38.211703+00');
-INSERT INTO public.users VALUES ('ad9fd842-96de-484c-91a6-ea9a74441b0c', 'globex', 'demo@globex.example', '$argon2id$v=19$m=19456,t=2,p=1$8sSNBEjGWBvhUnYPJ535Ww$W+dTAgjk/WjoqPMmmaCXyY8cNHln+uyzY9BKbg6bq+s', '', '', '{}', true, false, false, '2026-12-26 08:39:38.211703+00');
-INSERT INTO public.users VALUES ('5f450e35-c2c7-407a-89f4-2a1490b06733', 'default', 'admin@platform.example', '$argon2id$v=19$m=19456,t=2,p=1$8sSNBEjGWBvhUnYPJ535Ww$W+dTAgjk/WjoqPMmmaCXyY8cNHln+uyzY9BKbg6bq+s', '', '', '{}', false, true, false, '2026-12-26 08:39:38.211703+00');
+INSERT INTO public.usage_series VALUES ('day', '2026-12-26 00:00:00+00', 'acme', 'default/weather', 'ok', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', '', 'default/shop', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', '', 'default/shop', 'ok', 2);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', '', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', '', 'default/weather', 'ok', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', 'acme', '', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', 'acme', '', 'ok', 3);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', 'acme', '', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', 'acme', 'default/shop', 'limited', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', 'acme', 'default/shop', 'ok', 2);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', 'acme', 'default/shop', 'pending', 1);
+INSERT INTO public.usage_series VALUES ('hour', '2026-12-26 12:00:00+00', 'acme', 'default/weather', 'ok', 1);
+INSERT INTO public.users VALUES ('61cc9d12-776e-408e-b1a9-4d2238dc1fad', 'acme', 'support@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$OAL0RSDGUNh9g9r3VW3OHw$QNg9khvCw6ooyqbcxVI8w16fVu1jZ1PPlZLHgdXrCQY', '', '', '{support}', true, false, false, '2026-12-26 12:03:41.174286+00');
+INSERT INTO public.users VALUES ('a71ba743-d634-4149-a024-c7888d7eed8b', 'acme', 'former@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$xZ5zkMsGSnq0mPYByXaFgw$fl3v9Aikhh+oviUxxrlcOMFHfs3tED5cT5ZQX9gwJW0', '', '', '{}', false, false, true, '2026-12-26 12:03:41.225573+00');
+INSERT INTO public.users VALUES ('69938723-d701-49a3-96f6-1e7a414310b8', 'acme', 'demo@acme.example', '$argon2id$v=19$m=19456,t=2,p=1$wwqRmE3/ZOhw/paMAiyFew$Drem2U70UOfU+uC5VnVDMJNDK7a7JOT5F1u4rzGXMtA', '', '', '{}', true, false, false, '2026-12-26 12:03:40.934512+00');
+INSERT INTO public.users VALUES ('39641692-4775-4ddd-94c8-869dcf0ef7a0', 'globex', 'demo@globex.example', '$argon2id$v=19$m=19456,t=2,p=1$wwqRmE3/ZOhw/paMAiyFew$Drem2U70UOfU+uC5VnVDMJNDK7a7JOT5F1u4rzGXMtA', '', '', '{}', true, false, false, '2026-12-26 12:03:40.934512+00');
+INSERT INTO public.users VALUES ('86bbd951-571c-4027-8bb5-c6cd3b206cb1', 'default', 'admin@platform.example', '$argon2id$v=19$m=19456,t=2,p=1$wwqRmE3/ZOhw/paMAiyFew$Drem2U70UOfU+uC5VnVDMJNDK7a7JOT5F1u4rzGXMtA', '', '', '{}', false, true, false, '2026-12-26 12:03:40.934512+00');
 SELECT pg_catalog.setval('public.events_id_seq', 12, true);
 SELECT pg_catalog.setval('public.goose_db_version_id_seq', 8, true);
 ALTER TABLE ONLY public.access_changes
