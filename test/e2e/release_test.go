@@ -145,7 +145,10 @@ func (r *release) restartUnderLoad(t *testing.T) {
 // Confining the release to one namespace replaces all of its pods but the database's. The steps
 // that follow thus run with namespaced rights.
 func (r *release) upgradeUnderLoad(t *testing.T) {
-	session := r.caller(t, "weather-stdio").open(t, probe.OpenLegacyFirst)
+	// A port-forward passes a close on late, so a connection kept to an old gateway would still look open.
+	idle := r.caller(t, "weather-stdio")
+	idle.via = &http.Transport{DisableKeepAlives: true}
+	session := idle.open(t, probe.OpenLegacyFirst)
 	old := pods(t, home, gateways)
 	r.underLoad(t, func() {
 		r.deploy(t, chart, "--set", "watchNamespaces={"+team+"}")
