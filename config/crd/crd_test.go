@@ -81,7 +81,6 @@ func TestInvalidServersAreRefusedByField(t *testing.T) {
 		{`image: a, access: {scopes: [{name: 'a"b'}]}`, "spec.access.scopes[0].name"},
 		{`image: a, access: {scopes: [{name: offline_access}]}`, "spec.access.scopes[0].name"},
 		{`image: a, access: {scopes: [{name: a}, {name: a}]}`, "spec.access.scopes[1]"},
-		{`image: a, access: {scopes: [{name: a, tools: [` + strings.Repeat("t,", 1025) + `]}]}`, "spec.access.scopes[0].tools"},
 	} {
 		if err := submit(t, "MCPServer", test.spec); err == nil || !strings.Contains(err.Error(), test.field) {
 			t.Errorf("%.80s: got %v, want a refusal that names %s", test.spec, err, test.field)

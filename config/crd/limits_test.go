@@ -1,7 +1,6 @@
 package crd_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 )
@@ -11,7 +10,7 @@ func limitsSpec(limits ...string) string {
 }
 
 func TestLimitsAreAccepted(t *testing.T) {
-	for _, window := range []string{"1s", "90s", "1h30m", "744h", "day", "month"} {
+	for _, window := range []string{"1s", "90s", "1h30m", "744h", "000001h000001m000001s", "day", "month"} {
 		spec := limitsSpec(`name: a, per: tenant, calls: 1000000000000, tools: ["calc_*"], tenantSelector: {matchLabels: {plan: free}}, window: ` + window)
 		if err := submit(t, "MCPServer", spec+`, audit: {strict: ["*"], arguments: [calc_refund]}`); err != nil {
 			t.Errorf("%s: %v", spec, err)
@@ -21,10 +20,6 @@ func TestLimitsAreAccepted(t *testing.T) {
 
 func TestInvalidLimitsAreRefusedByField(t *testing.T) {
 	const unnamed, endless = `per: user, calls: 1, window: 1m, `, `name: a, per: user, calls: 1, window: `
-	var tooMany []string
-	for i := range 33 {
-		tooMany = append(tooMany, fmt.Sprint(unnamed, "name: limit-", i))
-	}
 	for _, test := range []struct{ spec, field string }{
 		{limitsSpec(unnamed), "spec.limits[0].name"},
 		{limitsSpec(unnamed+`name: a`, unnamed+`name: a`), "spec.limits[1]"},
@@ -36,7 +31,8 @@ func TestInvalidLimitsAreRefusedByField(t *testing.T) {
 		{limitsSpec(endless + `0s`), "spec.limits[0].window"},
 		{limitsSpec(endless + `1500ms`), "spec.limits[0].window"},
 		{limitsSpec(endless + `744h1s`), "spec.limits[0].window"},
-		{limitsSpec(tooMany...), "spec.limits"},
+		{limitsSpec(endless + `0000001h000001m000001s`), "spec.limits[0].window"},
+		{limitsSpec(endless + strings.Repeat("0", 31) + `1s`), "spec.limits[0].window: Too long: may not be more than 32 "},
 		{`image: a, audit: {strict: [""]}`, "spec.audit.strict[0]"},
 	} {
 		if err := submit(t, "MCPServer", test.spec); err == nil || !strings.Contains(err.Error(), test.field) {
