@@ -204,7 +204,7 @@ func (w *world) reconcile(server *v1alpha1.MCPServer) {
 	})
 }
 
-// upstream is an MCP server with one tool, on a loopback port.
+// upstream is an MCP server with the tool find_note, and any others that are named, on a loopback port.
 type upstream struct {
 	port    int
 	broken  atomic.Bool
@@ -212,12 +212,14 @@ type upstream struct {
 	request atomic.Pointer[http.Request] // the last one
 }
 
-func (w *world) upstream() *upstream {
+func (w *world) upstream(tools ...string) *upstream {
 	server := mcp.NewServer(&mcp.Implementation{Name: "notes", Version: "1.2"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "find_note", Description: "Finds a note."},
-		func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
-			return &mcp.CallToolResult{}, nil, nil
-		})
+	for _, name := range append(tools, "find_note") {
+		mcp.AddTool(server, &mcp.Tool{Name: name, Description: "Finds a note."},
+			func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+				return &mcp.CallToolResult{}, nil, nil
+			})
+	}
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
 	u := new(upstream)
 	listening := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
