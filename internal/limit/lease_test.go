@@ -22,6 +22,15 @@ func (f *fixture) taken(t testing.TB) (total int) {
 	return total
 }
 
+func TestLeasingBeginsAtAThousandCalls(t *testing.T) {
+	t.Parallel()
+	for calls, want := range map[int64]int{999: 1, 1000: 20} {
+		f := newFixture(t)
+		offer(t, 1, serverWith(perUser(calls, "day")), caller, lookup, f.replica(t, f.db))
+		expect(t, fmt.Sprint("taken by one call of ", calls), f.taken(t), want)
+	}
+}
+
 func TestLargeLimitIsLeased(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
@@ -112,7 +121,7 @@ func TestWhilePostgresIsAway(t *testing.T) {
 			f := newFixture(t)
 			relay := storetest.NewRelay(t, f.url)
 			r := f.replica(t, storetest.Open(t, relay.URL))
-			server := serverWith(perUser(10, "1h", "short"), perUser(10, "day", "long"), perUser(5000, "month", "leased"))
+			server := serverWith(perUser(10, "1h", "short"), perUser(10, "1h1s", "long"), perUser(5000, "month", "leased"))
 			short, long, leased := Call{"tools/call", "short"}, Call{"tools/call", "long"}, Call{"tools/call", "leased"}
 			unavailable := func(who *access.Caller, call Call) {
 				t.Helper()
