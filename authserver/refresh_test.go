@@ -40,6 +40,10 @@ func TestGraceCountsFromTheFirstUse(t *testing.T) {
 	}
 	wantError(t, client.refresh(tokens), http.StatusBadRequest, "invalid_grant")
 
+	in.config.RefreshGrace = time.Hour
+	if _, err := authserver.New(in.config); err != nil {
+		t.Errorf("a grace of an hour: %v", err)
+	}
 	in.config.RefreshGrace = time.Hour + time.Second
 	if _, err := authserver.New(in.config); err == nil {
 		t.Error("a grace of more than an hour is accepted")

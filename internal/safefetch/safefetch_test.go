@@ -43,7 +43,7 @@ func TestClient(t *testing.T) {
 		w.WriteHeader(http.StatusFound)
 		compressed := gzip.NewWriter(w)
 		defer compressed.Close()
-		_, _ = compressed.Write(make([]byte, MaxBody+1))
+		_, _ = compressed.Write(make([]byte, 256<<10+1))
 	}))
 	defer server.Close()
 
@@ -55,8 +55,8 @@ func TestClient(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	if _, err := io.ReadAll(response.Body); !errors.As(err, new(*http.MaxBytesError)) || requests.Load() != 1 {
-		t.Errorf("reading gave %v after %d requests, want the size limit and no redirect", err, requests.Load())
+	if body, err := io.ReadAll(response.Body); len(body) != 256<<10 || !errors.As(err, new(*http.MaxBytesError)) || requests.Load() != 1 {
+		t.Errorf("reading gave %d bytes and %v after %d requests, want 256 KiB, the size limit and no redirect", len(body), err, requests.Load())
 	}
 }
 

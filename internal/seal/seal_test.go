@@ -43,8 +43,11 @@ func TestBadKeyIsNamedButNotShown(t *testing.T) {
 }
 
 func TestKeysAreBounded(t *testing.T) {
-	_, err := ParseKeyring(strings.Repeat(GenerateKey()+",", maxKeys) + GenerateKey())
-	if err == nil || !strings.Contains(err.Error(), "the limit is 8") {
-		t.Errorf("err = %v", err)
+	eight := strings.Repeat(GenerateKey()+",", 7) + GenerateKey()
+	if _, err := ParseKeyring(eight); err != nil {
+		t.Errorf("8 keys: %v", err)
+	}
+	if _, err := ParseKeyring(eight + "," + GenerateKey()); err == nil || !strings.Contains(err.Error(), "the limit is 8") {
+		t.Errorf("9 keys: %v", err)
 	}
 }

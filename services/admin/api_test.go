@@ -116,6 +116,29 @@ func TestLimits(t *testing.T) {
 	r.refused("", 400, `POST /tenants/default/users {"email": "x@acme.example", "password": "`+strings.Repeat("x", 1025)+`"}`, "1024")
 	r.refused("", 400, `POST /tenants/default/clients {"name": "x", "redirectUris": [`+many(33, `"https://x.example/%d"`)+`]}`, "32")
 	r.refused("", 400, `POST /tenants/default/keys {"server": "orders", "tools": [`+many(1001, `"t%d"`)+`]}`, "1000")
+	for _, create := range []string{`POST /tenants {"name": "%s"}`, createProvider + `"name": "%s"}`} {
+		r.ok(fmt.Sprintf(create, strings.Repeat("x", 63)))
+		r.refused("", 400, fmt.Sprintf(create, strings.Repeat("x", 64)), "63")
+	}
+}
+
+func TestAPasswordChangeAllowsFiveGuessesAndThenOneInFiveSeconds(t *testing.T) {
+	r := newRig(t)
+	start := time.Now()
+	r.config.Now = func() time.Time { return start.Add(time.Duration(r.ahead.Load())) }
+	r.start()
+	r.ok(`POST /tenants/default/users {"email": "support@acme.example", "password": "correct horse"}`)
+	me := r.signIn("default", "support@acme.example", false).Bearer
+	const guess = `POST /me:changePassword {"currentPassword": "a guess", "newPassword": "battery staple"}`
+	for range 5 {
+		r.refused(me, 400, guess, "is wrong")
+	}
+	for range 2 {
+		r.ahead.Add(int64(5*time.Second - time.Millisecond))
+		r.refused(me, 429, guess, "too many wrong passwords")
+		r.ahead.Add(int64(time.Millisecond))
+		r.refused(me, 400, guess, "is wrong")
+	}
 }
 
 func TestADatabaseOutageIsNotAnAnswer(t *testing.T) {
