@@ -14,6 +14,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 )
@@ -29,6 +30,28 @@ func TestSeriesPastTheLimitAreCountedTogether(t *testing.T) {
 	metrics := scrape.Body.String()
 	if series := strings.Count(metrics, "\nnotes_total{"); series != 20_000 || !strings.Contains(metrics, `notes_total{otel_metric_overflow="true"} 2`) {
 		t.Errorf("there are %d series, want 20,000, of which one holds the overflow", series)
+	}
+}
+
+func TestSeriesPastTwoThousandGoInTheNextRequest(t *testing.T) {
+	const label = "a series of this test"
+	requests := make(chan int, 2001)
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		requests <- strings.Count(string(body), label)
+	}))
+	defer collector.Close()
+	signals := start(t, map[string]string{"OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL, "OTEL_TRACES_EXPORTER": "none"})
+	counter, _ := signals.Meters.Meter("notes").Int64Counter("notes")
+	for i := range 2001 {
+		counter.Add(t.Context(), 1, metric.WithAttributes(attribute.Int(label, i)))
+	}
+	err := signals.Meters.(*sdkmetric.MeterProvider).Shutdown(t.Context())
+	if err != nil || len(requests) != 2 {
+		t.Fatalf("%d requests arrived (%v), want 2", len(requests), err)
+	}
+	if first, second := <-requests, <-requests; first != 2000 || second != 1 {
+		t.Errorf("they hold %d and %d series, want 2,000 and 1", first, second)
 	}
 }
 

@@ -3,7 +3,10 @@ package weather
 import (
 	"context"
 	"errors"
+	"net"
+	"net/http"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,4 +30,27 @@ func TestAFetchIsGivenUpAfterTenSeconds(t *testing.T) {
 			t.Errorf("got %v after %v", err, time.Since(start))
 		}
 	})
+}
+
+func TestFourRequestsAreOpenAtOnceOrWithAKeySixtyFour(t *testing.T) {
+	for key, want := range map[string]int32{"": 4, "a-key": 64} {
+		synctest.Test(t, func(t *testing.T) {
+			provider, err := newOpenMeteo("http://open-meteo.invalid", key)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var open atomic.Int32
+			provider.client.Transport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+				open.Add(1)
+				<-t.Context().Done()
+				return nil, net.ErrClosed
+			}}
+			for range want + 1 {
+				go func() { _, _ = provider.outlook(t.Context(), "oslo") }()
+			}
+			if synctest.Wait(); open.Load() != want {
+				t.Errorf("%d requests are open, want %d", open.Load(), want)
+			}
+		})
+	}
 }
