@@ -12,9 +12,6 @@ import (
 	"github.com/toolquay/toolquay/internal/store"
 )
 
-// databasePatience spares a fresh install the back-off of crashed pods while its Postgres starts.
-const databasePatience = time.Minute
-
 // pod is a command that runs one service in a cluster.
 type pod struct {
 	name   string
@@ -63,7 +60,7 @@ func (c *pod) start(ctx context.Context, parts *lifecycle.Parts) (*process, erro
 	if err != nil {
 		return nil, err
 	}
-	db, err := store.Await(ctx, databaseURL, databasePatience, p.telemetry.Log)
+	db, err := store.Await(ctx, databaseURL, p.telemetry.Log)
 	if err != nil {
 		return nil, err
 	}

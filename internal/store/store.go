@@ -19,6 +19,8 @@ const (
 	defaultMaxConns       = 10
 	minVersion            = 14
 	awaitInterval         = time.Second
+	// awaitPatience spares a fresh install the back-off of crashed pods while its Postgres starts.
+	awaitPatience = time.Minute
 )
 
 // ErrNotFound is returned by a query for one row that finds none.
@@ -86,9 +88,9 @@ func checkServer(ctx context.Context, pool *pgxpool.Pool) error {
 	return nil
 }
 
-// Await is Open for a database that may still be starting: it keeps trying for as long as patience.
-func Await(ctx context.Context, url string, patience time.Duration, log *slog.Logger) (*DB, error) {
-	for deadline := time.Now().Add(patience); ; {
+// Await is Open for a database that may still be starting: it keeps trying for a minute.
+func Await(ctx context.Context, url string, log *slog.Logger) (*DB, error) {
+	for deadline := time.Now().Add(awaitPatience); ; {
 		db, err := Open(ctx, url)
 		if !errors.Is(err, errUnreachable) || time.Now().After(deadline) {
 			return db, err

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -72,6 +74,46 @@ func TestStricterIsolationIsRefused(t *testing.T) {
 	}
 	if _, err := store.Open(t.Context(), databaseURL); err == nil || !strings.Contains(err.Error(), "is serializable") {
 		t.Errorf("error = %v, want one that names the setting", err)
+	}
+}
+
+func TestPostgresBeforeFourteenIsRefused(t *testing.T) {
+	t.Parallel()
+	databaseURL := storetest.URL(t)
+	pool := storetest.Open(t, databaseURL).Pool
+	// The version cannot be set, but the function that reports it can be shadowed.
+	const pretend = `CREATE OR REPLACE FUNCTION public.current_setting(setting text) RETURNS text LANGUAGE sql AS
+			$$ SELECT CASE setting WHEN 'server_version_num' THEN '%d' ELSE pg_catalog.current_setting(setting) END $$;
+		DO $$ BEGIN EXECUTE format('ALTER DATABASE %%I SET search_path = public, pg_catalog', current_database()); END $$`
+	for version, want := range map[int]string{130_099: "the database is Postgres 13, and toolquay needs 14 or later", 140_000: "<nil>"} {
+		if _, err := pool.Exec(t.Context(), fmt.Sprintf(pretend, version)); err != nil {
+			t.Fatal(err)
+		}
+		db, err := store.Open(t.Context(), databaseURL)
+		if err == nil {
+			db.Close()
+		}
+		if fmt.Sprint(err) != want {
+			t.Errorf("version %d: error = %v, want %s", version, err, want)
+		}
+	}
+}
+
+func TestADatabaseIsAwaitedForAMinute(t *testing.T) {
+	t.Parallel()
+	relay := storetest.NewRelay(t, storetest.URL(t))
+	for away, want := range map[time.Duration]string{time.Minute - 1: "<nil>", 61*time.Second + 1: "cannot reach the database at 127.0.0.1"} {
+		relay.Cut()
+		synctest.Test(t, func(t *testing.T) { // its clock moves only between attempts
+			defer time.AfterFunc(away, relay.Restore).Stop()
+			db, err := store.Await(t.Context(), relay.URL, slog.New(slog.DiscardHandler))
+			if err == nil {
+				db.Close()
+			}
+			if !strings.HasPrefix(fmt.Sprint(err), want) {
+				t.Errorf("away for %s: error = %v, want %s", away, err, want)
+			}
+		})
 	}
 }
 
