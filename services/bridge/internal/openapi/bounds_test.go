@@ -2,8 +2,20 @@ package openapi
 
 import (
 	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httptrace"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolquay/toolquay/internal/bridgeconf"
+	"github.com/toolquay/toolquay/services/bridge/internal/remote"
 )
 
 func TestOperationsPastTheLimitsOfAListAreAWarning(t *testing.T) {
@@ -35,5 +47,23 @@ func TestADescriptionThatUnfoldsWithoutEndIsRefused(t *testing.T) {
 		if _, err := parseDocument(strings.NewReader(description)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %.300v, want %s", err, want)
 		}
+	}
+}
+
+func TestACallIsGivenUpAfterTwoMinutes(t *testing.T) {
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "in time") }))
+	defer api.Close()
+	operations, _ := toolsOf(t, `{openapi: 3.1.0, paths: {/: {get: {}}}}`)
+	for delay, want := range map[time.Duration]string{2*time.Minute - 1: "in time", 2*time.Minute + 1: "did not answer within 2m0s"} {
+		synctest.Test(t, func(t *testing.T) {
+			client, _ := remote.NewClient(api.URL, http.Header{}, false)
+			defer client.Close()
+			// The clock stands still while a socket is open, so the delay comes before the call connects.
+			slow := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GetConn: func(string) { time.Sleep(delay) }})
+			result := New(bridgeconf.OpenAPI{}, nil, client, slog.New(slog.DiscardHandler)).call(slow, operations[0], []byte("{}"))
+			if got := result.Content[0].(*mcp.TextContent).Text; !strings.Contains(got, want) {
+				t.Errorf("after %s: got %q, want %q", delay, got, want)
+			}
+		})
 	}
 }
