@@ -49,6 +49,7 @@ dist:
 # Records what the release VERSION promises and stores, for every later one to be tested against.
 record:
 	$(if $(filter command line,$(origin VERSION)),,$(error name the release, as in: make record VERSION=v1.2.0))
+	$(if $(shell git tag --list '$(VERSION)'),$(error $(VERSION) is tagged, and what a release recorded must not change: name the next version))
 	go test -count 1 -run '^TestRecord$$' -tags record ./test/compat ./test/upgrade -release $(VERSION)
 
 generate: generate-api generate-store generate-proto generate-reference
