@@ -5,7 +5,10 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"os"
+	"path/filepath"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,12 +17,13 @@ import (
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/catalog"
+	"github.com/toolquay/toolquay/internal/lifecycle"
 	"github.com/toolquay/toolquay/internal/seal"
 	"github.com/toolquay/toolquay/internal/site"
 	"github.com/toolquay/toolquay/internal/token"
 )
 
-// Real processes are run by the tests in test/system.
+// Real servers are run by the tests in test/system.
 
 func runnerOf(t *testing.T, resource *v1alpha1.MCPServer, program Program) *Runner {
 	t.Helper()
@@ -112,4 +116,33 @@ func TestAProcessThatDoesNotListenIsReportedAfterTwentySeconds(t *testing.T) {
 			t.Errorf("it is %s just before, and then %s; still awaited: %t", before, after, len(ended) == 0)
 		}
 	})
+}
+
+// A real process holds synctest's clock still, so this one takes the five seconds.
+func TestAProcessThatOutlastsSIGTERMIsKilled(t *testing.T) {
+	t.Parallel()
+	if stopGrace != 5*time.Second {
+		t.Errorf("a process has %s to exit, and the manual says 5 s", stopGrace)
+	}
+	const script = `trap ': >asked' TERM; sleep 60 & : >started; wait; sleep 60; : >finished`
+	dir := t.TempDir()
+	started := filepath.Join(dir, "started")
+	if err := syscall.Mkfifo(started, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	has := func(name string) bool { _, err := os.Stat(filepath.Join(dir, name)); return err == nil }
+	r := &replica{server: &server{log: slog.New(slog.DiscardHandler)}, template: &template{Dir: dir}}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	err := lifecycle.Run(ctx, func(_ context.Context, parts *lifecycle.Parts) error {
+		if err := r.startProcess(parts, []string{"sh", "-c", script}, os.Environ()); err != nil {
+			return err
+		}
+		defer stop()
+		_, err := os.ReadFile(started)
+		return err
+	})
+	if err != nil || !has("asked") || has("finished") {
+		t.Errorf("error = %v; asked to stop: %t; left to finish: %t", err, has("asked"), has("finished"))
+	}
 }
