@@ -126,22 +126,27 @@ func outcomes(t *testing.T, s *stack.Stack) map[string][]string {
 	}
 }
 
-// checkpoint returns a moment such that every call that had ended by then has its record in the database.
-func (l *load) checkpoint(t *testing.T, s *stack.Stack) time.Time {
+// crash has a gateway killed and started again, and picks the calls whose records that may lose:
+// those of the one batch that was still open, and so none from before a record that was written.
+func (l *load) crash(t *testing.T, s *stack.Stack, killAndStart func()) (mayLose func(call) bool) {
 	t.Helper()
-	moment := time.Now()
 	l.awaitHealthy(t)
-	last := l.send(plain, "")
+	written := l.send(plain, "")
 	stack.Eventually(t, func() error {
-		if len(outcomes(t, s)[last.id]) == 0 {
-			return fmt.Errorf("%s has no record", last)
+		if len(outcomes(t, s)[written.id]) == 0 {
+			return fmt.Errorf("%s has no record", written)
 		}
 		return nil
 	})
-	return moment
-}
-
-// between picks the calls that were under way at any time from one moment to another.
-func between(from, to time.Time) func(call) bool {
-	return func(c call) bool { return c.ended.After(from) && c.sent.Before(to) }
+	killed := time.Now()
+	killAndStart()
+	restarted, records := time.Now(), outcomes(t, s)
+	for _, c := range l.since(written.sent, plain) {
+		if c.ended.Before(killed) && c.sent.After(written.sent) && len(records[c.id]) > 0 {
+			written = c
+		}
+	}
+	// A record is queued after its reply is sent, so the calls of one round can be queued in any order.
+	opened := written.sent.Add(-pace)
+	return func(c call) bool { return c.ended.After(opened) && c.sent.Before(restarted) }
 }

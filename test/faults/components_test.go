@@ -12,12 +12,15 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/toolquay/toolquay/api/v1alpha1"
 	"github.com/toolquay/toolquay/internal/kubetest"
+	"github.com/toolquay/toolquay/internal/seal"
 	"github.com/toolquay/toolquay/internal/store/storetest"
 	"github.com/toolquay/toolquay/test/internal/stack"
 )
@@ -81,11 +84,35 @@ func TestEachComponentKilledAndTheAPIServerAway(t *testing.T) {
 	stack.Eventually(t, func() error { return c.RPC("", "later", "tools/list", nil).Expect(http.StatusUnauthorized) })
 	l.expectAll(t, start, plain, call.succeeded)
 
-	safe := l.checkpoint(t, c.Stack)
-	c.running["gateway"].Kill(t)
-	c.start(t, "gateway")
-	l.settle(t, c.Stack, between(safe, time.Now()))
+	l.settle(t, c.Stack, l.crash(t, c.Stack, func() {
+		c.running["gateway"].Kill(t)
+		c.start(t, "gateway")
+	}))
 	deploymentOf(t, later)
+}
+
+func TestTheOperatorExitsWithoutItsLeaseAndRecovers(t *testing.T) {
+	t.Parallel()
+	namespace, apiServer := cluster.Namespace(t), storetest.NewRelay(t, cluster.Config.Host)
+	leadAndDeploy := func(name string) *stack.Process {
+		operator := stack.Run(t, stack.Build(t, "cmd/toolquay"),
+			[]string{"operator", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0", "--namespace", namespace, "--watch-namespaces", namespace},
+			[]string{"KUBECONFIG=" + kubeconfig(t, apiServer.URL), "TOOLQUAY_MASTER_KEY=" + seal.GenerateKey()})
+		server := notesResource(t)
+		server.Namespace, server.Name = namespace, name
+		cluster.MustCreate(t, server)
+		deploymentOf(t, server)
+		return operator
+	}
+	operator := leadAndDeploy("before")
+	apiServer.Cut()
+	if code := operator.Wait(t); code == 0 || !strings.Contains(operator.Log(), "leader election lost") {
+		t.Errorf("exit code = %d, want a failure that names the lost election", code)
+	}
+	apiServer.Restore()
+	// This only spares the wait for the Lease to run out, which the test above sits through.
+	cluster.MustDelete(t, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "toolquay-operator"}})
+	leadAndDeploy("after")
 }
 
 func startComponents(t *testing.T) *components {
@@ -97,7 +124,7 @@ func startComponents(t *testing.T) *components {
 	}}
 	c.apiServer = storetest.NewRelay(t, cluster.Config.Host)
 	c.env = slices.Concat(s.Secrets(), []string{
-		"KUBECONFIG=" + kubeconfig(t, c.apiServer.URL), "TOOLQUAY_PUBLIC_URL=" + s.URL, "TOOLQUAY_LINGER=0s",
+		"KUBECONFIG=" + kubeconfig(t, c.apiServer.URL), "TOOLQUAY_PUBLIC_URL=" + s.URL, "TOOLQUAY_LINGER=0s", "TOOLQUAY_WATCH_NAMESPACES=default",
 		"TOOLQUAY_AUTHSERVER_URL=http://" + c.addresses["authserver"], "TOOLQUAY_REGISTRY_URL=http://" + c.addresses["registry"],
 	})
 	for name := range c.addresses {

@@ -1,41 +1,74 @@
 package faults
 
 import (
+	"log/slog"
 	"net/http"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/toolquay/toolquay/internal/audit"
+	"github.com/toolquay/toolquay/internal/store/storetest"
+	"github.com/toolquay/toolquay/internal/telemetry"
 	"github.com/toolquay/toolquay/test/internal/stack"
 )
 
 func TestUpKilledAndRestarted(t *testing.T) {
 	t.Parallel()
 	in := install(t, stack.Options{PrivateDatabase: true})
-	safe := in.checkpoint(t, in.Stack)
 
 	t.Log("Alone, and restarted at once, while its Postgres is still shutting down.")
 	children := in.Descendants(t)
-	in.Kill(t)
-	in.Start(t)
-	first := between(safe, time.Now())
+	first := in.crash(t, in.Stack, func() {
+		in.Kill(t)
+		in.Start(t)
+	})
 	children.AwaitGone(t)
 
 	t.Log("With everything that it started, as in a power cut.")
-	safe = in.checkpoint(t, in.Stack)
-	children = in.Descendants(t)
-	for pid := range children {
-		_ = syscall.Kill(pid, syscall.SIGSTOP) // so that none tidies up
-	}
-	in.Kill(t)
-	for pid := range children {
-		_ = syscall.Kill(pid, syscall.SIGKILL)
-	}
-	in.Start(t)
-	second := between(safe, time.Now())
+	second := in.crash(t, in.Stack, func() {
+		children := in.Descendants(t)
+		for pid := range children {
+			_ = syscall.Kill(pid, syscall.SIGSTOP) // so that none tidies up
+		}
+		in.Kill(t)
+		for pid := range children {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		in.Start(t)
+	})
 
 	in.load.settle(t, in.Stack, func(c call) bool { return first(c) || second(c) })
 	in.refresh().Must(t, http.StatusOK)
+}
+
+func TestTheBatchThatAKillLosesHoldsHalfASecond(t *testing.T) {
+	t.Parallel()
+	databaseURL := storetest.URL(t)
+	synctest.Test(t, func(t *testing.T) { // its clock stands still while Postgres works
+		db := storetest.Open(t, databaseURL)
+		signals := telemetry.Discard()
+		signals.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
+		writer := must(audit.NewWriter(audit.Config{DB: db, Telemetry: signals, Now: time.Now}))
+		stopped := make(chan error)
+		go func() { stopped <- writer.Run(t.Context()) }()
+		t.Cleanup(func() { <-stopped })
+		writtenAfter := func(wait time.Duration) (records int) {
+			time.Sleep(wait)
+			synctest.Wait()
+			if err := db.Pool.QueryRow(t.Context(), `SELECT count(*) FROM audit_records`).Scan(&records); err != nil {
+				t.Fatal(err)
+			}
+			return records
+		}
+		for batches := range 3 {
+			writer.Add(audit.Record{Time: time.Now(), Tenant: "acme", Server: "default/notes", Outcome: audit.OK})
+			if before, after := writtenAfter(500*time.Millisecond-1), writtenAfter(1); before != batches || after != batches+1 {
+				t.Errorf("%d records are written just before half a second and %d then, want %d and one more", before, after, batches)
+			}
+		}
+	})
 }
 
 func TestUpStoppedUnderLoadLosesNoRecord(t *testing.T) {
