@@ -102,9 +102,6 @@ func (c *call) serve(w http.ResponseWriter, r *http.Request, endpoint site.Endpo
 	if err := cmp.Or(c.read(w, r, endpoint), c.awaitTurn()); err != nil {
 		return err
 	}
-	if err := c.readmit(); err != nil {
-		return err
-	}
 	if c.server.Bundle != nil {
 		return c.serveBundle(w)
 	}

@@ -34,9 +34,6 @@ func (c *call) holdOldStream(w http.ResponseWriter) error {
 	if err := c.awaitTurn(); err != nil {
 		return err
 	}
-	if err := c.readmit(); err != nil {
-		return err
-	}
 	c.startSpan()
 	if err := c.authorize(); err != nil {
 		return err
@@ -97,9 +94,6 @@ func (c *call) postToOldStream(w http.ResponseWriter, r *http.Request) {
 // accept reads and clears a posted message as part of the stream's MCP session.
 func (s *oldStream) accept(c *call, w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(c.readMessage(w, r), c.awaitTurn()); err != nil {
-		return err
-	}
-	if err := c.readmit(); err != nil {
 		return err
 	}
 	s.adopt(c)

@@ -38,7 +38,7 @@ func (c *call) awaitTurn() error {
 	case err != nil:
 		return errClientLeft
 	}
-	return nil
+	return c.readmit()
 }
 
 // reserveRoom sheds the call if the gateway has too much to do.
