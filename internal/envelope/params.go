@@ -107,9 +107,11 @@ func (p *Params) readSubscriptions(notifications []byte) error {
 	if err := pick(notifications, values[:], "resourceSubscriptions"); err != nil || isAbsent(values[0]) {
 		return err
 	}
-	if json.Unmarshal(values[0], &p.Subscriptions) != nil {
+	var uris []string // decoding into p would put every call's Params on the heap
+	if json.Unmarshal(values[0], &uris) != nil {
 		return Errorf(CodeInvalidParams, "resourceSubscriptions must be a list of URIs")
 	}
+	p.Subscriptions = uris
 	return nil
 }
 

@@ -20,7 +20,7 @@ const (
 	// to net/http.
 	restPatience = time.Second
 	// watchAfter is how long a request runs before anything looks whether its client has left.
-	watchAfter = 250 * time.Millisecond
+	watchAfter = time.Second
 )
 
 // conn is one client's connection, for as long as it stays in the lane.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -17,13 +18,20 @@ const unknownLength = -1
 
 // response is the http.ResponseWriter of each request on one connection in turn.
 type response struct {
-	out     *bufio.Writer
-	socket  deadlineWriter
-	closing <-chan struct{}
-	header  http.Header
-	held    []byte
+	socket   deadlineWriter
+	closing  <-chan struct{}
+	header   http.Header
+	*buffers // nil until the reply has a status
 	progress
 }
+
+// buffers are lent to a reply only while it is written, so that thousands of connections share a few.
+type buffers struct {
+	out  *bufio.Writer
+	held []byte
+}
+
+var spareBuffers = sync.Pool{New: func() any { return &buffers{out: bufio.NewWriter(nil)} }}
 
 // progress is how far one reply has come.
 type progress struct {
@@ -35,14 +43,12 @@ type progress struct {
 }
 
 func newResponse(socket net.Conn, closing <-chan struct{}) *response {
-	r := &response{socket: deadlineWriter{Conn: socket}, closing: closing, header: http.Header{}}
-	r.out = bufio.NewWriter(&r.socket)
-	return r
+	return &response{socket: deadlineWriter{Conn: socket}, closing: closing, header: http.Header{}}
 }
 
 func (r *response) reset() {
 	clear(r.header)
-	r.held, r.progress, r.socket.wanted = r.held[:0], progress{length: unknownLength}, time.Time{}
+	r.progress, r.socket.wanted = progress{length: unknownLength}, time.Time{}
 }
 
 func (r *response) Header() http.Header { return r.header }
@@ -54,7 +60,9 @@ func (r *response) WriteHeader(status int) {
 	if r.status != 0 || status < http.StatusOK {
 		return
 	}
-	r.status = status
+	r.status, r.buffers = status, spareBuffers.Get().(*buffers)
+	r.out.Reset(&r.socket)
+	r.held = r.held[:0]
 	_, r.typed = r.header["Content-Type"]
 	r.last = r.header.Get("Connection") == "close"
 	if declared := r.header["Content-Length"]; len(declared) == 1 {
@@ -146,7 +154,10 @@ func (r *response) finish() bool {
 		_ = r.chunks.Close()
 		_, _ = r.out.WriteString("\r\n")
 	}
-	return r.out.Flush() == nil && !r.last && (r.chunks != nil || r.written == r.length)
+	err := r.out.Flush()
+	spareBuffers.Put(r.buffers)
+	r.buffers = nil
+	return err == nil && !r.last && (r.chunks != nil || r.written == r.length)
 }
 
 // SetReadDeadline has nothing to do, since the request has been read.

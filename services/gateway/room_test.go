@@ -65,7 +65,7 @@ func TestCallsWaitForTheCPUAndTheOldestAreShed(t *testing.T) {
 		g.do(call).expect(200, done)
 	}
 
-	const newer = 16 // as many as run for each that is refused
+	const newer = 32 // as many as run for each that is refused
 	oldest, others := make(chan *response), make(chan *response)
 	for i, reply := range append([]chan *response{oldest}, slices.Repeat([]chan *response{others}, newer)...) {
 		go func() { reply <- g.do(call) }()

@@ -19,7 +19,10 @@ const (
 	patience = time.Second
 	// turnsPerRefusal rations refusals. Each is recorded and answered, at over half the cost of a
 	// call, so a flood that ignores them could otherwise leave no CPU for anything else.
-	turnsPerRefusal = 16
+	turnsPerRefusal = 32
+	// shortRounds take the place of one while a backlog keeps the CPU busy anyway. Fewer calls are then
+	// under way at once, so their memory stays in the CPU's caches, and other tenants wait less.
+	shortRounds = 4
 	// maxWaiting is the length of all lines together. None grows longer than what is left of it.
 	maxWaiting = 16_384
 )
@@ -35,6 +38,7 @@ type Pacer struct {
 
 	mu      sync.Mutex
 	turns   int // left in this round; nobody waits while there are any
+	askAt   int // the number of turns left at which the next round is asked for
 	waiting int
 	lines   map[string]*line
 	rota    list.List // of *line, the next to be served first
@@ -55,7 +59,10 @@ type waiter struct {
 
 // New returns a Pacer that starts perRound calls in each round.
 func New(perRound int, now func() time.Time) *Pacer {
-	return &Pacer{perRound: perRound, now: now, wanted: make(chan struct{}, 1), turns: perRound, lines: map[string]*line{}}
+	return &Pacer{
+		perRound: perRound, now: now, wanted: make(chan struct{}, 1),
+		turns: perRound, askAt: perRound / 2, lines: map[string]*line{},
+	}
 }
 
 // Wait returns nil when it is the call's turn, or else ErrBehind or the error of ctx.
@@ -120,6 +127,10 @@ func (p *Pacer) startRound() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.turns = p.perRound
+	if p.waiting > 2*p.perRound {
+		p.turns = max(1, p.perRound/shortRounds)
+	}
+	p.askAt = p.turns / 2
 	overdue := p.now().Add(-patience)
 	for p.turns > 0 && p.waiting > 0 {
 		l := p.rota.Front().Value.(*line)
@@ -136,7 +147,7 @@ func (p *Pacer) startRound() {
 
 // takeTurn asks for the next round when this one is half spent, so that it usually comes in time.
 func (p *Pacer) takeTurn() {
-	if p.turns--; p.turns == p.perRound/2 {
+	if p.turns--; p.turns == p.askAt {
 		p.wanted <- struct{}{} // never blocks: Run took the last before it started this round
 	}
 }
