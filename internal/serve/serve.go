@@ -18,7 +18,7 @@ import (
 
 // There is no limit on writing a reply, because a stream may last for hours.
 const (
-	maxHeaderBytes = 64 << 10
+	maxHeaderBytes = 64 << 10 // net/http lets what fits in its read buffer pass too
 	headerTimeout  = 10 * time.Second
 	requestTimeout = 2 * time.Minute // for reading a request, body included
 	// idleTimeout is above the 90 seconds of Go's client, so that it is the client who closes.

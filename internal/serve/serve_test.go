@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -99,13 +100,27 @@ func TestRequestsPastTheGraceAreCutOff(t *testing.T) {
 	}
 }
 
-func TestAddressInUseAndHugeHeaders(t *testing.T) {
+func TestAddressInUse(t *testing.T) {
 	url, _ := start(t, 0, func(http.ResponseWriter, *http.Request) {})
 	address := strings.TrimPrefix(url, "http://")
 	if _, err := serve.Listen(address); fmt.Sprint(err) != "cannot listen on "+address+": the address is already in use by another program" {
 		t.Errorf("error = %v", err)
 	}
-	if got := get(t, http.DefaultClient, url+"/"+strings.Repeat("x", 70<<10)).StatusCode; got != http.StatusRequestHeaderFieldsTooLarge {
-		t.Errorf("status = %d", got)
+}
+
+func TestHeadersAreBounded(t *testing.T) {
+	url, _ := start(t, 0, func(http.ResponseWriter, *http.Request) {})
+	const form = "GET / HTTP/1.1\r\nHost: localhost\r\nCookie: %s\r\n\r\n"
+	for size, want := range map[int]string{64 << 10: "200", 69 << 10: "431"} {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprintf(conn, form, strings.Repeat("x", size-len(form)+len("%s")))
+		var protocol, status string
+		if _, err := fmt.Fscan(conn, &protocol, &status); status != want {
+			t.Errorf("a head of %d bytes got %q (%v), want %s", size, status, err, want)
+		}
+		conn.Close()
 	}
 }

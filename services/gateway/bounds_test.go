@@ -1,9 +1,12 @@
 package gateway_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -91,6 +94,7 @@ func TestEachWaitEndsAtItsLimit(t *testing.T) {
 		}{
 			"a server that does not wake": {ask{as: user, path: notesPath, body: callTo("echo")}, 0, time.Minute, "did not wake within 1m0s"},
 			"such a member of a bundle":   {ask{as: bundleUser, path: bundlePath, body: message("tools/list", "{}")}, 0, 20 * time.Second, `"tools":[]`},
+			"a body that stops coming":    {ask{as: user, path: notesPath, body: "{"}, 100, 10 * time.Second, `"message":"the body `},
 			"the rest of a refused body":  {ask{path: notesPath}, 1 << 20, 10 * time.Second, "401 Unauthorized"},
 		} {
 			conn, start := must(listener.Dial()), time.Now()
@@ -103,3 +107,27 @@ func TestEachWaitEndsAtItsLimit(t *testing.T) {
 		}
 	})
 }
+
+func TestAClientHasThirtySecondsForEachMiBOfAReply(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, server := net.Pipe()
+		defer client.Close()
+		start := time.Now()
+		go func() {
+			for range 2 {
+				time.Sleep(30*time.Second - 1)
+				_, _ = io.CopyN(io.Discard, client, 1<<20)
+			}
+		}()
+		err := gateway.WritePatiently(rawReply{Conn: server}, make([]byte, 2<<20+1))
+		if took := time.Since(start); !errors.Is(err, os.ErrDeadlineExceeded) || took != 90*time.Second-2 {
+			t.Errorf("got %v after %v, want a timeout 30 s after the second MiB", err, took)
+		}
+	})
+}
+
+// rawReply is a ResponseWriter that writes only the body, straight to a connection.
+type rawReply struct{ net.Conn }
+
+func (rawReply) Header() http.Header { return http.Header{} }
+func (rawReply) WriteHeader(int)     {}

@@ -17,3 +17,5 @@ func (g *Gateway) HoldStreams(tenant string, server catalog.Ref, count int) (rel
 
 // StopSweeping ends the one goroutine that outlives Run, which synctest would take for a deadlock.
 func (g *Gateway) StopSweeping() { g.identities.cache.StopAllGoroutines() }
+
+var WritePatiently = writePatiently
