@@ -65,10 +65,13 @@ func TestRejectedRecordSpoilsOnlyItself(t *testing.T) {
 	for i := range 100 {
 		w.Add(call(fmt.Sprint(i), OK))
 	}
+	nowhere := call("lookup", OK)
+	nowhere.Server = "" // which the totals take for all servers
+	w.Add(nowhere)
 	check(t, w.flush(t.Context()))
 	expectTotals(t, db, "(ok,97)")
-	if lost := w.lostFor(t, "rejected"); lost != 3 {
-		t.Errorf("%d records count as rejected, want 3", lost)
+	if lost := w.lostFor(t, "rejected"); lost != 4 {
+		t.Errorf("%d records count as rejected, want 4", lost)
 	}
 }
 

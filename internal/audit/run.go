@@ -118,11 +118,11 @@ func (w *Writer) write(ctx context.Context, b batch) error {
 
 func isDuplicate(err error) bool { return sqlState(err) == "23505" }
 
-// isRejection reports whether err is about the data, so that trying again cannot help: a data
-// exception, a broken constraint or a value past one of Postgres's limits.
+// isRejection reports whether err is about the data, so that trying again cannot help: rows that
+// collide in a total, a data exception, a broken constraint or a value past one of Postgres's limits.
 func isRejection(err error) bool {
 	state := sqlState(err)
-	return state != "" && slices.Contains([]string{"22", "23", "54"}, state[:2])
+	return state != "" && slices.Contains([]string{"21", "22", "23", "54"}, state[:2])
 }
 
 func sqlState(err error) string {
