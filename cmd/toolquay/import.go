@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -22,8 +23,10 @@ func importCommand() *cobra.Command {
 		Long: "Turn the file in which Claude, Cursor, VS Code or mcporter keeps its servers into manifests.\n\n" +
 			"Credentials go into Secrets, so keep the output as private as the input. FILE may be - for standard input.",
 		Example: "  toolquay import ~/.cursor/mcp.json > servers.yaml",
-		Args:    func(cmd *cobra.Command, args []string) error { return misuse(cmd, cobra.ExactArgs(1)(cmd, args)) },
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return misuse(cmd, errors.New("name one file to import, or - for standard input"))
+			}
 			if namespace != "" && validation.IsDNS1123Label(namespace) != nil {
 				return misuse(cmd, fmt.Errorf("--namespace must be lower-case letters, digits and hyphens, not %q", namespace))
 			}
