@@ -3,9 +3,8 @@
 package bench
 
 import (
-	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -18,25 +17,35 @@ import (
 func TestIdleStreams(t *testing.T) {
 	upstream := startUpstream(t)
 	in := install(t, upstream, usual)
-	l := newLoad(in.process, smallCall, in.callers)
-	l.warm(t)
+	newLoad(in.process, smallCall, in.callers).warm(t)
 
-	// Each stream takes two of the gateway's file descriptors.
+	// A stream over HTTP/1.1 takes two of the gateway's open files. Those that would not fit come over HTTP/2.
+	const streams, spareFiles = 10_000, 200
 	var files syscall.Rlimit
 	check(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files))
-	streams := int(min(10_000, files.Max/2-100))
+	plain := min(streams, int(min(files.Max, 1<<30))-streams-spareFiles)
+	if plain < 0 {
+		t.Fatalf("this needs %d open files, and the limit is %d", streams+spareFiles, files.Max)
+	}
+	http1, http2 := new(http.Transport), &http.Transport{Protocols: new(http.Protocols)}
+	http2.Protocols.SetUnencryptedHTTP2(true)
 
 	before := in.memory("VmRSS")
 	for i := range streams {
-		c, caller := l.connect(), in.callers[i%len(in.callers)]
-		defer c.conn.Close()
-		fmt.Fprintf(c.conn, "GET %s/mcp HTTP/1.1\r\nHost: mcp.example.com\r\nAuthorization: Bearer %s\r\n\r\n", caller.server.Path(), caller.bearer)
-		if status := must(c.reader.ReadString('\n')); !strings.Contains(status, " 200 ") {
-			t.Fatalf("stream %d was answered with %s", i, status)
+		caller, transport := in.callers[i%len(in.callers)], http1
+		if i >= plain {
+			transport = http2
+		}
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+in.address+caller.server.Path()+"/mcp", nil))
+		request.Header.Set("Authorization", "Bearer "+caller.bearer)
+		reply := must(transport.RoundTrip(request))
+		defer reply.Body.Close()
+		if reply.StatusCode != http.StatusOK {
+			t.Fatalf("stream %d was answered with %s", i, reply.Status)
 		}
 	}
 	time.Sleep(20 * time.Second) // past the first keep-alive comments
-	table(t, "idle streams\tKiB each")("%d\t%.1f", streams, (in.memory("VmRSS")-before)*1024/float64(streams))
+	table(t, "idle streams\tof those, over HTTP/2\tKiB each")("%d\t%d\t%.1f", streams, streams-plain, (in.memory("VmRSS")-before)*1024/streams)
 }
 
 // The flooded gateway shares its core with a twin that runs at its peak, so that both meet the same
