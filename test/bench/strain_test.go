@@ -49,7 +49,7 @@ func TestIdleStreams(t *testing.T) {
 }
 
 // The flooded gateway shares its core with a twin that runs at its peak, so that both meet the same
-// drift of the machine. The flood offers two calls for each of the twin's.
+// drift of the machine. The flood offers two calls for each that the faster of the two completes.
 func TestOverload(t *testing.T) {
 	const duration = 45 * time.Second
 	upstream := startUpstream(t)
@@ -65,7 +65,7 @@ func TestOverload(t *testing.T) {
 
 	var running sync.WaitGroup
 	var twinCalls atomic.Int64
-	var completed, shed, ofPeak float64
+	var offered, completed, shed, ofPeak float64
 	floodedCPU, twinCPU, end := cpuOf(flooded.pid), cpuOf(twin.pid), time.Now().Add(duration)
 	running.Go(flooded.startProfile())
 	running.Go(func() {
@@ -75,7 +75,7 @@ func TestOverload(t *testing.T) {
 		})
 	})
 	running.Go(func() {
-		flood.offer(func() int64 { return 2 * twinCalls.Load() }, end)
+		offered = float64(flood.offer(func() int64 { return 2 * max(twinCalls.Load(), flood.completed.Load()) }, end))
 		completed, shed = float64(flood.completed.Load()), float64(flood.shed.Load())
 		// The flooded one never pauses, and so gets more than half of the core. That must not count for it.
 		share := float64(cpuOf(flooded.pid)-floodedCPU) / float64(cpuOf(twin.pid)-twinCPU)
@@ -88,7 +88,7 @@ func TestOverload(t *testing.T) {
 	seconds := duration.Seconds()
 	table(t, "offered/s\tcompleted\tof peak\tshed with 503\tfound no connection\tpeak MiB\tquiet tenant's calls\tp50 ms\tp99 ms")(
 		"%.0f\t%.0f\t%.0f%%\t%.0f\t%.0f\t%.0f\t%d\t%.0f\t%.0f",
-		2*float64(twinCalls.Load())/seconds, completed/seconds, 100*ofPeak, shed/seconds, float64(flood.unsent.Load())/seconds,
+		offered/seconds, completed/seconds, 100*ofPeak, shed/seconds, float64(flood.unsent.Load())/seconds,
 		flooded.memory("VmHWM"), len(took), micros(took[len(took)/2])/1000, micros(took[len(took)*99/100])/1000)
 }
 
@@ -123,9 +123,9 @@ func startFlood(t *testing.T, l *load, clients int) *flood {
 }
 
 // offer makes as many calls as are due by now, again and again.
-func (f *flood) offer(due func() int64, end time.Time) {
+func (f *flood) offer(due func() int64, end time.Time) (offered int64) {
 	defer close(f.arrivals)
-	for offered := int64(0); time.Now().Before(end); time.Sleep(time.Millisecond) {
+	for ; time.Now().Before(end); time.Sleep(time.Millisecond) {
 		for total := due(); offered < total; offered++ {
 			select {
 			case f.arrivals <- struct{}{}:
@@ -134,4 +134,5 @@ func (f *flood) offer(due func() int64, end time.Time) {
 			}
 		}
 	}
+	return offered
 }
