@@ -56,7 +56,9 @@ func (c *call) reserveRoom() error {
 // slows a flood that ignores Retry-After, which could otherwise keep the gateway busy with refusing.
 func (c *call) takeUnit() bool {
 	if !c.calls.Take(c.holder(), 1) {
-		if time.Sleep(shedDelay); !c.calls.Take(c.holder(), 1) {
+		time.Sleep(shedDelay)
+		// Thousands may wake together, and must not all start at once.
+		if c.pacer.Wait(c.ctx, c.caller.Tenant) != nil || !c.calls.Take(c.holder(), 1) {
 			return false
 		}
 	}

@@ -20,9 +20,6 @@ const (
 	// turnsPerRefusal rations refusals. Each is recorded and answered, at over half the cost of a
 	// call, so a flood that ignores them could otherwise leave no CPU for anything else.
 	turnsPerRefusal = 32
-	// shortRounds take the place of one while a backlog keeps the CPU busy anyway. Fewer calls are then
-	// under way at once, so their memory stays in the CPU's caches, and other tenants wait less.
-	shortRounds = 4
 	// maxWaiting is the length of all lines together. None grows longer than what is left of it.
 	maxWaiting = 16_384
 )
@@ -38,7 +35,6 @@ type Pacer struct {
 
 	mu      sync.Mutex
 	turns   int // left in this round; nobody waits while there are any
-	askAt   int // the number of turns left at which the next round is asked for
 	waiting int
 	lines   map[string]*line
 	rota    list.List // of *line, the next to be served first
@@ -59,10 +55,7 @@ type waiter struct {
 
 // New returns a Pacer that starts perRound calls in each round.
 func New(perRound int, now func() time.Time) *Pacer {
-	return &Pacer{
-		perRound: perRound, now: now, wanted: make(chan struct{}, 1),
-		turns: perRound, askAt: perRound / 2, lines: map[string]*line{},
-	}
+	return &Pacer{perRound: perRound, now: now, wanted: make(chan struct{}, 1), turns: perRound, lines: map[string]*line{}}
 }
 
 // Wait returns nil when it is the call's turn, or else ErrBehind or the error of ctx.
@@ -127,27 +120,31 @@ func (p *Pacer) startRound() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.turns = p.perRound
-	if p.waiting > 2*p.perRound {
-		p.turns = max(1, p.perRound/shortRounds)
-	}
-	p.askAt = p.turns / 2
 	overdue := p.now().Add(-patience)
 	for p.turns > 0 && p.waiting > 0 {
 		l := p.rota.Front().Value.(*line)
 		p.rota.MoveToBack(l.place)
 		p.takeTurn()
 		p.answer(l, l.waiters.Back(), nil)
-		l.turns++
-		if oldest := l.waiters.Front(); oldest != nil && l.turns >= turnsPerRefusal && oldest.Value.(*waiter).since.Before(overdue) {
+		if l.turns++; l.turns < turnsPerRefusal || !p.isToBlame(l) {
+			continue
+		}
+		if oldest := l.waiters.Front(); oldest.Value.(*waiter).since.Before(overdue) {
 			l.turns = 0
 			p.answer(l, oldest, ErrBehind)
 		}
 	}
 }
 
+// isToBlame reports whether a line is over half as long as the average. A shorter one is late only
+// because others have made the rounds long.
+func (p *Pacer) isToBlame(l *line) bool {
+	return 2*l.waiters.Len()*len(p.lines) > p.waiting
+}
+
 // takeTurn asks for the next round when this one is half spent, so that it usually comes in time.
 func (p *Pacer) takeTurn() {
-	if p.turns--; p.turns == p.askAt {
+	if p.turns--; p.turns == p.perRound/2 {
 		p.wanted <- struct{}{} // never blocks: Run took the last before it started this round
 	}
 }

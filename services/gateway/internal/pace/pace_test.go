@@ -63,31 +63,19 @@ func (c *crowd) round() (started, refused []string) {
 func TestTenantsTakeTurnsWithTheirNewestCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCrowd(t, 4)
-		c.call("loud", 7)
+		c.call("loud", 9)
 		c.call("quiet", 1)
-		if started, refused := c.round(); fmt.Sprint(started, refused) != "[loud4 loud5 loud6 quiet0] []" {
+		if started, refused := c.round(); fmt.Sprint(started, refused) != "[loud6 loud7 loud8 quiet0] []" {
 			t.Errorf("started %v and refused %v", started, refused)
-		}
-	})
-}
-
-func TestRoundsAreShortOnlyWhileThereIsABacklog(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c := newCrowd(t, 8)
-		c.call("loud", 20)
-		for _, want := range []int{2, 2, 8, 8} {
-			if started, _ := c.round(); len(started) != want {
-				t.Errorf("a round started %d calls and left %d waiting, want %d started", len(started), c.Waiting(), want)
-			}
 		}
 	})
 }
 
 func TestOnlyOverdueCallsAreRefusedAndOnlyAFewOfEachTenant(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newCrowd(t, 2*turnsPerRefusal*shortRounds)
-		c.call("loud", 400)
-		c.call("noisy", 400)
+		c := newCrowd(t, 2*turnsPerRefusal)
+		c.call("loud", 100)
+		c.call("noisy", 100)
 		time.Sleep(patience)
 		if _, refused := c.round(); refused != nil {
 			t.Errorf("refused %v, which were not overdue", refused)
@@ -96,6 +84,20 @@ func TestOnlyOverdueCallsAreRefusedAndOnlyAFewOfEachTenant(t *testing.T) {
 		time.Sleep(2 * patience)
 		if started, refused := c.round(); fmt.Sprint(refused) != "[loud0 noisy0]" || !slices.Contains(started, "quiet0") {
 			t.Errorf("started %v and refused %v", started, refused)
+		}
+	})
+}
+
+func TestATenantThatIsLateBehindAFloodIsNotRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCrowd(t, 2*turnsPerRefusal)
+		c.call("loud", 500)
+		c.call("quiet", 3*turnsPerRefusal)
+		time.Sleep(2 * patience)
+		for i := range 3 {
+			if _, refused := c.round(); fmt.Sprint(refused) != fmt.Sprintf("[loud%d]", i) {
+				t.Errorf("round %d refused %v", i, refused)
+			}
 		}
 	})
 }
