@@ -81,6 +81,25 @@ func TestCallsWaitForTheCPUAndTheOldestAreShed(t *testing.T) {
 	r.logged("outcome", "error")
 }
 
+func TestACallThatFoundNoRoomWaitsForAnotherTurn(t *testing.T) {
+	r := newRig(t)
+	r.publish("notes", open, newPod(t, holding(nil)))
+	r.runAfter.Add(1)
+	run := sync.OnceFunc(r.runAfter.Done)
+	defer run()
+	turns := gateway.TurnsPerCore * runtime.GOMAXPROCS(0)
+	g, call := r.start(func(c *gateway.Config) { c.MaxInFlight = 2 * (turns - 1) }), ask{as: r.user(), body: callTo("echo")}
+	for range turns - 1 {
+		g.begin(call)
+	}
+
+	last := make(chan *response)
+	go func() { last <- g.do(call) }()
+	eventually(t, "the call to wait", func() bool { return fmt.Sprint(r.samples("toolquay.gateway.waiting")) == "[ 1]" })
+	run()
+	(<-last).expect(503, "overloaded")
+}
+
 func TestOneUserCannotOpenStreamsWithoutEnd(t *testing.T) {
 	r := newRig(t)
 	r.publish("notes", open, newPod(t, holding(nil)))
