@@ -155,6 +155,7 @@ func (r *response) finish() bool {
 		_, _ = r.out.WriteString("\r\n")
 	}
 	err := r.out.Flush()
+	r.out.Reset(nil)
 	spareBuffers.Put(r.buffers)
 	r.buffers = nil
 	return err == nil && !r.last && (r.chunks != nil || r.written == r.length)

@@ -47,6 +47,16 @@ func (c *call) readmit() error {
 	return nil
 }
 
+// isOutdated reports whether the session, the server or the bundle that the call was checked against has changed.
+func (c *call) isOutdated() bool {
+	snapshot := c.config.Catalog.Snapshot()
+	changed := func(server *catalog.Server) bool {
+		current, _ := snapshot.Server(server.Ref)
+		return current != server
+	}
+	return isDone(c.session) || changed(c.server) || c.bundle != nil && changed(c.bundle)
+}
+
 func bearerToken(header http.Header) (string, bool) {
 	values := header["Authorization"]
 	if len(values) != 1 {

@@ -94,7 +94,7 @@ func TestEachWaitEndsAtItsLimit(t *testing.T) {
 		}{
 			"a server that does not wake": {ask{as: user, path: notesPath, body: callTo("echo")}, 0, time.Minute, "did not wake within 1m0s"},
 			"such a member of a bundle":   {ask{as: bundleUser, path: bundlePath, body: message("tools/list", "{}")}, 0, 20 * time.Second, `"tools":[]`},
-			"a body that stops coming":    {ask{as: user, path: notesPath, body: "{"}, 100, 10 * time.Second, `"message":"the body `},
+			"a body that stops coming":    {ask{as: user, path: notesPath, body: "{"}, 100, 10 * time.Second, `"message":"the body `}, // 408 needs a socket's own error
 			"the rest of a refused body":  {ask{path: notesPath}, 1 << 20, 10 * time.Second, "401 Unauthorized"},
 		} {
 			conn, start := must(listener.Dial()), time.Now()

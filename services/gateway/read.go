@@ -100,8 +100,10 @@ func (c *call) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) 
 			return nil, refuse(http.StatusRequestTimeout, audit.Error, "the body came slower than %d KiB in %v", unitBytes>>10, sendPatience)
 		case err != nil && !errors.Is(err, io.EOF):
 			return nil, refuse(http.StatusBadRequest, audit.Error, "the body broke off").because(err)
-		case len(body) < wanted && !c.takeUnit():
-			return nil, errOverloaded
+		case len(body) < wanted:
+			if err := c.takeUnit(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return nil, c.bodyTooLarge()

@@ -30,40 +30,47 @@ var (
 		"you have %d streams open, which is the limit: close some", maxStreamsPerUser).retryAfter(5 * time.Second)
 )
 
-// awaitTurn holds the call back while the CPU is behind, and sheds it if its tenant has too many waiting.
+// awaitTurn is joinLine for a call of which nothing has been decided yet.
 func (c *call) awaitTurn() error {
+	if err := c.joinLine(); err != nil {
+		return err
+	}
+	return c.readmit()
+}
+
+// joinLine holds the call back while the CPU is behind, and sheds it if its tenant has too many waiting.
+func (c *call) joinLine() error {
 	switch err := c.pacer.Wait(c.ctx, c.caller.Tenant); {
 	case errors.Is(err, pace.ErrBehind):
 		return errOverloaded
 	case err != nil:
 		return errClientLeft
 	}
-	return c.readmit()
+	return nil
 }
 
 // reserveRoom sheds the call if the gateway has too much to do.
 func (c *call) reserveRoom() error {
-	switch {
-	case c.isIdleStream():
+	if c.isIdleStream() {
 		return c.takeSeat()
-	case !c.takeUnit():
-		return errOverloaded
 	}
-	return nil
+	return c.takeUnit()
 }
 
 // takeUnit waits a moment if there is no room, and tries once more. That rides out a burst. It also
 // slows a flood that ignores Retry-After, which could otherwise keep the gateway busy with refusing.
-func (c *call) takeUnit() bool {
+func (c *call) takeUnit() error {
 	if !c.calls.Take(c.holder(), 1) {
 		time.Sleep(shedDelay)
-		// Thousands may wake together, and must not all start at once.
-		if c.pacer.Wait(c.ctx, c.caller.Tenant) != nil || !c.calls.Take(c.holder(), 1) {
-			return false
+		if err := c.joinLine(); err != nil { // thousands may wake together, and must not all start at once
+			return err
+		}
+		if c.isOutdated() || !c.calls.Take(c.holder(), 1) {
+			return errOverloaded
 		}
 	}
 	c.units++
-	return true
+	return nil
 }
 
 func (c *call) takeSeat() error {

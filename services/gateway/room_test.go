@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -81,23 +82,44 @@ func TestCallsWaitForTheCPUAndTheOldestAreShed(t *testing.T) {
 	r.logged("outcome", "error")
 }
 
-func TestACallThatFoundNoRoomWaitsForAnotherTurn(t *testing.T) {
-	r := newRig(t)
-	r.publish("notes", open, newPod(t, holding(nil)))
-	r.runAfter.Add(1)
-	run := sync.OnceFunc(r.runAfter.Done)
-	defer run()
-	turns := gateway.TurnsPerCore * runtime.GOMAXPROCS(0)
-	g, call := r.start(func(c *gateway.Config) { c.MaxInFlight = 2 * (turns - 1) }), ask{as: r.user(), body: callTo("echo")}
-	for range turns - 1 {
-		g.begin(call)
-	}
+func TestACallThatFoundNoRoomGetsAnotherTurnUnlessItsRightsHaveChanged(t *testing.T) {
+	for name, test := range map[string]struct {
+		change func(*rig, *replica, authntest.Credential, *pod)
+		status int
+	}{
+		"nothing":    {func(*rig, *replica, authntest.Credential, *pod) {}, 200},
+		"the server": {func(r *rig, _ *replica, _ authntest.Credential, notes *pod) { r.publish("notes", scoped, notes) }, 503},
+		"the session": {func(r *rig, g *replica, user authntest.Credential, _ *pod) {
+			r.Revoke(r.t, user)
+			elsewhere := ask{as: user, path: "/servers/team/other/mcp"} // turned away either way, and so needs no turn
+			eventually(r.t, "the revocation", func() bool { return strings.Contains(*g.do(elsewhere).body, "revoked") })
+		}, 503},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, release := newRig(t), make(chan struct{})
+			notes := newPod(t, holding(release))
+			r.publish("notes", open, notes)
+			r.publish("other", open)
+			r.runAfter.Add(1)
+			run := sync.OnceFunc(r.runAfter.Done)
+			defer run()
+			// All turns of the first round but one go to calls that fill the tenant's half of the room.
+			held := gateway.TurnsPerCore*runtime.GOMAXPROCS(0) - 1
+			g, call := r.start(func(c *gateway.Config) { c.MaxInFlight = 2 * held }), ask{as: r.user(), body: callTo("echo")}
+			for range held {
+				g.begin(call)
+			}
+			reply := make(chan *response)
+			go func() { reply <- g.do(call) }()
+			eventually(t, "the call to wait", func() bool { return fmt.Sprint(r.samples("toolquay.gateway.waiting")) == "[ 1]" })
 
-	last := make(chan *response)
-	go func() { last <- g.do(call) }()
-	eventually(t, "the call to wait", func() bool { return fmt.Sprint(r.samples("toolquay.gateway.waiting")) == "[ 1]" })
-	run()
-	(<-last).expect(503, "overloaded")
+			close(release)
+			eventually(t, "room", func() bool { return fmt.Sprint(r.samples("toolquay.gateway.in_flight")) == "[ 0]" })
+			test.change(r, g, call.as, notes)
+			run()
+			(<-reply).expect(test.status)
+		})
+	}
 }
 
 func TestOneUserCannotOpenStreamsWithoutEnd(t *testing.T) {

@@ -16,7 +16,8 @@ import (
 
 const (
 	// patience is how long a call waits before it may be refused.
-	patience = time.Second
+	patience          = time.Second
+	shortLinePatience = 10 * time.Second
 	// turnsPerRefusal rations refusals. Each is recorded and answered, at over half the cost of a
 	// call, so a flood that ignores them could otherwise leave no CPU for anything else.
 	turnsPerRefusal = 32
@@ -120,26 +121,28 @@ func (p *Pacer) startRound() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.turns = p.perRound
-	overdue := p.now().Add(-patience)
+	now := p.now()
 	for p.turns > 0 && p.waiting > 0 {
 		l := p.rota.Front().Value.(*line)
 		p.rota.MoveToBack(l.place)
 		p.takeTurn()
 		p.answer(l, l.waiters.Back(), nil)
-		if l.turns++; l.turns < turnsPerRefusal || !p.isToBlame(l) {
-			continue
-		}
-		if oldest := l.waiters.Front(); oldest.Value.(*waiter).since.Before(overdue) {
+		if l.turns++; l.turns >= turnsPerRefusal && p.isOverdue(l, now) {
 			l.turns = 0
-			p.answer(l, oldest, ErrBehind)
+			p.answer(l, l.waiters.Front(), ErrBehind)
 		}
 	}
 }
 
-// isToBlame reports whether a line is over half as long as the average. A shorter one is late only
-// because others have made the rounds long.
-func (p *Pacer) isToBlame(l *line) bool {
-	return 2*l.waiters.Len()*len(p.lines) > p.waiting
+// isOverdue reports whether a line's oldest call may be refused. A line that is under half the
+// average length gets more time, since others' floods make its rounds long too.
+func (p *Pacer) isOverdue(l *line, now time.Time) bool {
+	oldest := l.waiters.Front()
+	if oldest == nil {
+		return false
+	}
+	waited := now.Sub(oldest.Value.(*waiter).since)
+	return waited > shortLinePatience || waited > patience && 2*l.waiters.Len()*len(p.lines) > p.waiting
 }
 
 // takeTurn asks for the next round when this one is half spent, so that it usually comes in time.

@@ -88,16 +88,17 @@ func TestOnlyOverdueCallsAreRefusedAndOnlyAFewOfEachTenant(t *testing.T) {
 	})
 }
 
-func TestATenantThatIsLateBehindAFloodIsNotRefused(t *testing.T) {
+func TestATenantThatIsLateBehindAFloodGetsTenSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCrowd(t, 2*turnsPerRefusal)
 		c.call("loud", 500)
 		c.call("quiet", 3*turnsPerRefusal)
-		time.Sleep(2 * patience)
-		for i := range 3 {
-			if _, refused := c.round(); fmt.Sprint(refused) != fmt.Sprintf("[loud%d]", i) {
-				t.Errorf("round %d refused %v", i, refused)
+		time.Sleep(10 * time.Second)
+		for _, want := range []string{"[loud0]", "[loud1 quiet0]"} {
+			if _, refused := c.round(); fmt.Sprint(refused) != want {
+				t.Errorf("refused %v, want %s", refused, want)
 			}
+			time.Sleep(1)
 		}
 	})
 }
