@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,7 +28,14 @@ func TestThePagesGiveUpOnSilence(t *testing.T) {
 		f := authntest.New(t, storetest.Open(t, databaseURL), address, time.Now)
 		deaf := bufconn.Listen(1) // nothing accepts from it
 		defer deaf.Close()
-		gateway := Gateway{URL: "http://gateway.invalid", Dial: deaf.DialContext}
+		// The SDK may spend 5 s more on saying that it gave up, so only the first request meets silence.
+		var asked atomic.Bool
+		gateway := Gateway{URL: "http://gateway.invalid", Dial: func(ctx context.Context) (net.Conn, error) {
+			if asked.Swap(true) {
+				return nil, net.ErrClosed
+			}
+			return deaf.DialContext(ctx)
+		}}
 		v := &visit{ctx: t.Context(), console: &console{
 			config: Config{Site: address, DB: f.DB, Keys: f.Keys, Gateway: gateway, Now: time.Now}, gateway: gateway.transport(), log: slog.New(slog.DiscardHandler),
 		}}
@@ -47,6 +56,8 @@ func TestThePagesGiveUpOnSilence(t *testing.T) {
 			if err := wait(); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != limit {
 				t.Errorf("got %v after %v, want to give up after %v", err, time.Since(start), limit)
 			}
+			synctest.Wait()
+			asked.Store(false)
 		}
 	})
 }
