@@ -98,7 +98,7 @@ func TestATenantThatIsLateBehindAFloodGetsTenSeconds(t *testing.T) {
 			if _, refused := c.round(); fmt.Sprint(refused) != want {
 				t.Errorf("refused %v, want %s", refused, want)
 			}
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 		}
 	})
 }
