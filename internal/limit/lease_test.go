@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/toolquay/toolquay/internal/access"
 	"github.com/toolquay/toolquay/internal/authn"
@@ -54,6 +57,51 @@ func TestLargeLimitIsLeased(t *testing.T) {
 		return admitted >= 10_000
 	})
 	expect(t, "in all", admitted, 10_000)
+}
+
+func TestACallThatComesWhileItsLeaseGoesBackGetsTheNext(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	server := serverWith(perUser(10_000, "day"))
+	limiter := New(Config{DB: f.db, Telemetry: telemetry.Discard(), Now: f.now}) // not running: the test takes each step
+	try := func() wait {
+		next, err := limiter.try(t.Context(), server, caller, lookup, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return next
+	}
+	try()
+	limiter.sync(t.Context(), false)
+	f.advance(returnAfter + time.Second)
+	limiter.review(f.now())
+
+	var next wait
+	var returning sync.WaitGroup
+	err := pgx.BeginFunc(t.Context(), f.db.Pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(t.Context(), `LOCK limit_counters`)
+		returning.Go(func() { limiter.sync(t.Context(), false) })
+		eventually(t, "the lease to be on its way back", func() bool {
+			limiter.mu.Lock()
+			defer limiter.mu.Unlock()
+			return len(limiter.due) == 0
+		})
+		next = try()
+		return err
+	})
+	if returning.Wait(); err != nil {
+		t.Fatal(err)
+	}
+
+	select {
+	case <-next.refill:
+		t.Fatal("the call was woken by a statement that asked for no lease")
+	default:
+	}
+	limiter.sync(t.Context(), false)
+	if <-next.refill; try() != (wait{}) {
+		t.Error("the call must wait again")
+	}
 }
 
 func TestSettlingReadsOnlyItsOwnRowsOfATableThatHasGrown(t *testing.T) {

@@ -66,10 +66,13 @@ func (l *Limiter) sync(ctx context.Context, stopping bool) {
 		}
 	}
 	for batch := range slices.Chunk(due, maxSyncEntries) {
+		// A lease that is wanted only while the statement runs is for the next. Woken now, its call
+		// could ask again during that one, and so on until it gives up.
+		asked := slices.DeleteFunc(slices.Clone(batch), func(c *counter) bool { return c.refill == nil })
 		if !l.away() {
 			_, _ = l.settle(ctx, l.entries(batch, stopping), false) // a failure shows as an outage
 		}
-		endRefills(batch)
+		endRefills(asked)
 	}
 }
 
