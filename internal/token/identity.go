@@ -1,10 +1,9 @@
 package token
 
 import (
+	"encoding/json"
 	"strings"
 	"time"
-
-	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/toolquay/toolquay/api/identity"
 	"github.com/toolquay/toolquay/internal/access"
@@ -16,7 +15,7 @@ const (
 	IdentityLifetime = 5 * time.Minute
 	// IdentityReuse is how long one may be sent again. The rest of its life is left for the server's
 	// clock to be ahead.
-	IdentityReuse = 2 * time.Minute
+	IdentityReuse = 3 * time.Minute
 )
 
 // IdentitySigner signs the tokens that package identity verifies. Its key is derived from the
@@ -45,13 +44,23 @@ func (s *IdentitySigner) Sign(audience string, caller *access.Caller) (string, e
 			Scope:   strings.Join(caller.Scopes, " "),
 		}
 	}
+	// jwt.Signed would take the claims through a map, which costs half as much as the signature.
 	now := s.now()
-	return jwt.Signed(s.key.signer).Claims(claims).Claims(jwt.Claims{
-		Issuer:   s.issuer,
-		Audience: jwt.Audience{audience},
-		IssuedAt: jwt.NewNumericDate(now),
-		Expiry:   jwt.NewNumericDate(now.Add(IdentityLifetime)),
-	}).Serialize()
+	payload, err := json.Marshal(struct {
+		identity.Claims
+		Issuer   string `json:"iss"`
+		Audience string `json:"aud"`
+		IssuedAt int64  `json:"iat"`
+		Expiry   int64  `json:"exp"`
+	}{claims, s.issuer, audience, now.Unix(), now.Add(IdentityLifetime).Unix()})
+	if err != nil {
+		return "", err
+	}
+	signed, err := s.key.signer.Sign(payload)
+	if err != nil {
+		return "", err
+	}
+	return signed.CompactSerialize()
 }
 
 func deriveIdentityKeys(keyring *seal.Keyring) []*signingKey {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/toolquay/toolquay/internal/kubetest"
+	"github.com/toolquay/toolquay/internal/token"
 )
 
 const (
@@ -153,13 +154,28 @@ func TestScale(t *testing.T) {
 		in := install(t, upstream, size)
 		loads = append(loads, newLoad(in.process, smallCall, in.callers))
 	}
-	for _, l := range slices.Backward(loads) { // the largest takes so long that the others would be cold again
-		l.warm(t)
+	// Identities for pods are renewed by time, not by calls. Left to chance, a slow machine would renew
+	// one for each measured call and a fast one none. So they are all renewed first, and priced apart.
+	smaller, largest := loads[:3], loads[3]
+	warmSmaller := func() {
+		for _, l := range smaller {
+			l.warm(t)
+		}
 	}
+	largest.warm(t)
+	time.Sleep(token.IdentityReuse)
+	warmSmaller()
+	before := cpuOf(largest.to.pid)
+	renewed := largest.warm(t)
+	renewing := micros(cpuOf(largest.to.pid)-before) / float64(renewed)
+	warmSmaller() // or their leases would have gone back
+
 	costs := compare(t, loads...)
 	row := table(t, "servers\ttenants\ttokens\tCPU µs\tchange\tMiB")
 	for i, size := range sizes {
 		row("%d\t%d\t%d\t%.1f\t%+.0f%%\t%.0f", size.servers, size.tenants, size.tokens,
 			costs[i].cpu, 100*(costs[i].cpu/costs[0].cpu-1), loads[i].to.memory("VmRSS"))
 	}
+	table(t, "tokens\tCPU µs of a call that renews its identity\tshare of a core for renewing them all")("%d\t%.1f\t%.1f%%",
+		sizes[3].tokens, renewing, 100*(renewing-costs[3].cpu)*float64(sizes[3].tokens)/micros(token.IdentityReuse))
 }
