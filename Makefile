@@ -17,7 +17,7 @@ interop:
 	hack/need chromium prometheus
 	go test -tags interop -count 1 -timeout 15m ./test/interop ./test/monitoring
 
-# Takes about a quarter of an hour, and wants the machine to itself.
+# Takes up to twenty minutes, and wants the machine to itself.
 bench:
 	hack/need nginx:nginx-light
 	go test -tags bench -count 1 -timeout 30m -v ./test/bench
